@@ -1,0 +1,26 @@
+// From any kind of design file to a program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hdfg/bindings.h"
+#include "hdfg/graph.h"
+
+namespace hdfg {
+
+struct Loaded {
+  Program program;  ///< Hierarchical, unless it was stored flat.
+  std::vector<Diagnostic> warnings;
+};
+
+/// Reads a design of the kind that its extension says, and instantiates it. Libraries are looked for in
+/// `include_folders`, then among the built-in ones.
+[[nodiscard]] Loaded load(const std::string& path, const Bindings& bindings = {},
+                          const std::vector<std::string>& include_folders = {});
+
+/// The same for the text of a YAML design; `path` is what diagnostics and relative imports go by.
+[[nodiscard]] Loaded load_yaml(std::string text, const Bindings& bindings = {},
+                               const std::string& path = "design.yaml");
+
+}  // namespace hdfg

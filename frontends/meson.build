@@ -1,0 +1,1 @@
+frontends_dep = core_dep

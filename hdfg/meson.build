@@ -1,0 +1,35 @@
+core_sources = files(
+  'arithmetic.cpp',
+  'diagnostic.cpp',
+  'dim.cpp',
+  'dtype.cpp',
+  'expr.cpp',
+  'facts.cpp',
+  'graph.cpp',
+  'located_text.cpp',
+  'names.cpp',
+  'op.cpp',
+  'scalar.cpp',
+  'tensor.cpp',
+)
+
+core_sources += custom_target(
+  'resources',
+  input: resource_files,
+  output: 'resources.cpp',
+  command: [find_program('../tools/embed_resources.py'), meson.project_source_root(), '@OUTPUT@', resource_files],
+)
+
+subdir('flatten')
+subdir('instantiate')
+subdir('interpret')
+subdir('io')
+subdir('passes')
+subdir('print')
+subdir('store')
+subdir('syntax')
+
+core_deps = [fmt_dep, json_dep, protobuf_dep, yaml_dep, zip_dep]
+core_lib = static_library('hdfg', core_sources, include_directories: root_include, dependencies: core_deps,
+  implicit_include_directories: false)
+core_dep = declare_dependency(link_with: core_lib, include_directories: root_include, dependencies: core_deps)

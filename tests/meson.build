@@ -1,0 +1,32 @@
+test_deps = [dependency('doctest', include_type: 'system'), frontends_dep, translator_dep, visualize_dep]
+# Tests are mostly straight-line assertions, which optimisation only makes slow to compile.
+test_options = ['optimization=0']
+test_args = ['-DPROJECT_ROOT="@0@"'.format(meson.project_source_root())]
+
+test_support = static_library(
+  'test_support',
+  files(
+    'support/main.cpp',
+  ),
+  dependencies: test_deps,
+  cpp_args: test_args,
+  override_options: test_options,
+  build_by_default: false,
+)
+
+# Each folder adds its binaries here: name to sources.
+test_binaries = {}
+subdir('hdfg')
+
+foreach name, sources : test_binaries
+  binary = executable(
+    name + '_test',
+    sources,
+    link_with: test_support,
+    dependencies: test_deps,
+    cpp_args: test_args,
+    override_options: test_options,
+    build_by_default: false,
+  )
+  test(name, binary, timeout: 900)
+endforeach

@@ -1,0 +1,1 @@
+translator_dep = core_dep

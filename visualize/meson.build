@@ -1,0 +1,1 @@
+visualize_dep = translator_dep
