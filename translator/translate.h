@@ -1,0 +1,34 @@
+// From a program to a target's files.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hdfg/graph.h"
+
+namespace hdfg {
+
+struct TranslateOptions {
+  std::string target = "cpp";  ///< A built-in target, or the path of an op config.
+  std::string name = "model";  ///< An identifier: the files' stem, and the prefix of the C functions.
+  bool optimize = true;        ///< Off, each equation becomes plain loops of its own.
+  std::vector<std::string> include_folders = {};  ///< Searched for `TARGET.yaml` before the built-in targets.
+};
+
+struct OutputFile {
+  std::string name;  ///< With no folder.
+  std::string bytes;
+};
+
+/// Takes a hierarchical or a flat program. Throws Error for a bad target or name, a param that has no value,
+/// or what the target cannot do.
+[[nodiscard]] std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options);
+
+/// The names of the built-in targets, sorted.
+[[nodiscard]] std::vector<std::string> list_targets();
+
+/// A file's stem as an identifier of C: `2-layer net` gives `_2_layer_net`. An identifier stays as it is.
+[[nodiscard]] std::string identifier_from_stem(std::string_view stem);
+
+}  // namespace hdfg
