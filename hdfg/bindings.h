@@ -22,7 +22,8 @@ struct Bindings {
   std::string top = {};                     ///< Empty: the design's own choice.
   SymbolValues dims = {};                   ///< An unknown name is an error.
   std::map<std::string, DType> types = {};  ///< Type variables of the top.
-  /// By flat or dotted name: a tensor, or text as typed (`0.5`, `[1, 2]`, `same`). An unknown name is an error.
+  /// By flat or dotted name: a tensor, or text as typed (`0.5`, `[1, 2]`, `same`). An unknown name is an
+  /// error.
   std::map<std::string, std::variant<Tensor, std::string>> params = {};
   /// From a file of many. `params` wins, and an unknown name is a warning.
   NamedTensors param_files = {};

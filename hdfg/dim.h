@@ -106,8 +106,10 @@ struct Linear {
 /// The sizes of a shape that has no symbols.
 [[nodiscard]] std::optional<std::vector<int64_t>> constant_sizes(const Shape& shape);
 
-/// In the design language: `2 * N + (H - 1) // 2`. `spell` writes each name; by default it is quoted as needed.
-[[nodiscard]] std::string to_string(const Dim& dim, const std::function<std::string(const Atom&)>& spell = {});
+/// In the design language: `2 * N + (H - 1) // 2`. `spell` writes each name; by default it is quoted as
+/// needed.
+[[nodiscard]] std::string to_string(const Dim& dim,
+                                    const std::function<std::string(const Atom&)>& spell = {});
 /// `[N, 3]`
 [[nodiscard]] std::string to_string(const Shape& shape);
 

@@ -17,9 +17,9 @@ namespace hdfg {
 
 /// An immutable scalar expression. Copies share their node, so they are cheap.
 ///
-/// Every conversion is an explicit Cast: the operands of an operation have one type. Only Const, Read, Pick and
-/// Cast may be `f16` or `bf16`. Select, Pick, And, Or and a reduction's filter are lazy: what they skip is
-/// never read, so it cannot fail. Make expressions with the functions below, which fold as they build.
+/// Every conversion is an explicit Cast: the operands of an operation have one type. Only Const, Read, Pick
+/// and Cast may be `f16` or `bf16`. Select, Pick, And, Or and a reduction's filter are lazy: what they skip
+/// is never read, so it cannot fail. Make expressions with the functions below, which fold as they build.
 class Expr {
  public:
   struct Node {

@@ -9,8 +9,8 @@
 
 namespace hdfg {
 
-/// What holds at one place in a graph: the ranges of the enclosing indices, and the conditions that led there.
-/// A value: copy it to enter a scope. Proofs are sound but incomplete, so `false` means "not shown".
+/// What holds at one place in a graph: the ranges of the enclosing indices, and the conditions that led
+/// there. A value: copy it to enter a scope. Proofs are sound but incomplete, so `false` means "not shown".
 class Facts {
  public:
   /// Enters a range, which is therefore not empty. Bounds that read data say nothing.

@@ -26,8 +26,8 @@ using ValueId = int;
 using InstanceId = int;
 inline constexpr int kNone = -1;
 
-/// An edge: one version of a tensor. It is defined once, by a port, a node or a block, and may be used after that
-/// in the same block and those inside it.
+/// An edge: one version of a tensor. It is defined once, by a port, a node or a block, and may be used after
+/// that in the same block and those inside it.
 struct Value {
   std::string name;  ///< Flat name within this graph. The versions of a tensor share it.
   DType type;
@@ -40,8 +40,9 @@ struct Value {
 /// For each combination of `ranges`, in row-major order: `output[target] = value`.
 ///
 /// Reads see the inputs as they were before the node. Elements that are not reached keep the value of input 0
-/// if `has_base`, else they are zero. Without `update`, `value` has the output's type. With it (Add, Sub, Mul, Max
-/// or Min), the element is cast to the type of `value`, combined with it, and cast back, once for each combination.
+/// if `has_base`, else they are zero. Without `update`, `value` has the output's type. With it (Add, Sub,
+/// Mul, Max or Min), the element is cast to the type of `value`, combined with it, and cast back, once for
+/// each combination.
 struct Equation {
   std::vector<Range> ranges;  ///< Polynomial bounds: they read no data.
   std::vector<Expr> target;   ///< One `i64` subscript for each axis of the output.
@@ -68,9 +69,9 @@ struct MapAxis {
 
 /// An instance of `callee`, or with `axes` an array of them. The node's name is its scope.
 ///
-/// Inputs are the callee's arguments that have an `incoming` value, in order, and outputs those with an `outgoing`
-/// one. Each output has all of `axes` as leading axes, and so has the callee's private state. Input `n` has
-/// those whose bit is set in `mapped[n]`; a state argument has them all.
+/// Inputs are the callee's arguments that have an `incoming` value, in order, and outputs those with an
+/// `outgoing` one. Each output has all of `axes` as leading axes, and so has the callee's private state.
+/// Input `n` has those whose bit is set in `mapped[n]`; a state argument has them all.
 struct Call {
   GraphPtr callee;
   std::vector<MapAxis> axes = {};
@@ -88,9 +89,9 @@ struct Block {
 
 /// A rolled `for` or `while`.
 ///
-/// The first `carried.size()` inputs start the carried values, `body.results` give them to the next pass, and the
-/// outputs are what is left after the last. Further inputs are what the bounds read. The index goes up from
-/// `begin`, or down from `end - 1`, and is visible in both blocks.
+/// The first `carried.size()` inputs start the carried values, `body.results` give them to the next pass, and
+/// the outputs are what is left after the last. Further inputs are what the bounds read. The index goes up
+/// from `begin`, or down from `end - 1`, and is visible in both blocks.
 struct Loop {
   Range range;  ///< For a `while`, from 0 to its limit, with an empty index name.
   int64_t step = 1;
@@ -143,8 +144,8 @@ struct Port {
   [[nodiscard]] ValueId value() const { return incoming != kNone ? incoming : outgoing; }
 };
 
-/// A name of the component that instantiation fixed: a dimension, a pack, a type variable, or a param that is a
-/// string, a component, or a few integers or bools. Such a param is no port.
+/// A name of the component that instantiation fixed: a dimension, a pack, a type variable, or a param that is
+/// a string, a component, or a few integers or bools. Such a param is no port.
 struct Setting {
   enum class Role : uint8_t { Dimension, Type, Param };
   std::string name;
@@ -199,7 +200,8 @@ struct Graph {
 struct Program {
   GraphPtr top;
   std::vector<std::string> symbols = {};  ///< In order of first appearance among the top's declarations.
-  /// Values given for params and state, by flat name, each of its port's type and full shape. They override defaults.
+  /// Values given for params and state, by flat name, each of its port's type and full shape. They override
+  /// defaults.
   NamedTensors values = {};
 };
 
@@ -219,13 +221,16 @@ void for_each_node(const std::vector<Node>& nodes, const std::function<void(cons
 /// Visits the node's inputs, and the inputs and results inside its blocks.
 void for_each_use(const Node& node, const std::function<void(ValueId)>& visitor);
 void replace_uses(Node& node, const std::function<ValueId(ValueId)>& replacement);
-/// The expressions that a node itself holds, without those of its blocks. They read the node's inputs by slot.
+/// The expressions that a node itself holds, without those of its blocks. They read the node's inputs by
+/// slot.
 void for_each_expr(const Node& node, const std::function<void(const Expr&)>& visitor);
 void replace_exprs(Node& node, const std::function<Expr(const Expr&)>& replacement);
-/// Drops the inputs of an equation or a check that nothing reads, merges repeated ones, and renumbers the slots.
+/// Drops the inputs of an equation or a check that nothing reads, merges repeated ones, and renumbers the
+/// slots.
 void tidy_inputs(Node& node);
 
-/// Whether the equation assigns each element of `shape` once, as `y[i, j] = …` over whole axes, in axis order.
+/// Whether the equation assigns each element of `shape` once, as `y[i, j] = …` over whole axes, in axis
+/// order.
 [[nodiscard]] bool is_plain_definition(const Equation& equation, const Shape& shape);
 
 /// A port whose value comes from outside the program, wherever in the hierarchy it is declared.

@@ -70,7 +70,8 @@ bool continues_identifier(char32_t character) {
 }
 
 bool is_reserved_word(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kWords = {"if", "else", "and", "or", "not", "for", "true", "false"};
+  constexpr std::array<std::string_view, 8> kWords = {"if",  "else", "and",  "or",
+                                                      "not", "for",  "true", "false"};
   return std::ranges::find(kWords, name) != kWords.end();
 }
 

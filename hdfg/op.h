@@ -25,7 +25,20 @@ enum class Op : uint8_t {
 
 /// Python's order, loosest first.
 enum class Precedence : uint8_t {
-  Conditional, Or, And, Not, Comparison, BitOr, BitXor, BitAnd, Shift, Sum, Product, Unary, Power, Primary
+  Conditional,
+  Or,
+  And,
+  Not,
+  Comparison,
+  BitOr,
+  BitXor,
+  BitAnd,
+  Shift,
+  Sum,
+  Product,
+  Unary,
+  Power,
+  Primary
 };
 
 struct OpInfo {

@@ -26,7 +26,8 @@ int64_t saturate(double value, DType type) {
   const double limit = std::ldexp(1.0, magnitude_bits);
   if (value >= limit) return highest(type).integer;
   if (value <= (info(type).is_signed ? -limit : 0.0)) return lowest(type).integer;
-  return type == DType::U64 ? static_cast<int64_t>(static_cast<uint64_t>(value)) : static_cast<int64_t>(value);
+  return type == DType::U64 ? static_cast<int64_t>(static_cast<uint64_t>(value))
+                            : static_cast<int64_t>(value);
 }
 
 /// Goes straight to `float` where that is the goal: a stop at `double` would round twice.
@@ -35,7 +36,8 @@ double integer_to_real(const Scalar& value, DType type) {
   if (real_type(type) == DType::F32) {
     return value.type == DType::U64 ? static_cast<float>(bits) : static_cast<float>(value.integer);
   }
-  return round_to(value.type == DType::U64 ? static_cast<double>(bits) : static_cast<double>(value.integer), type);
+  return round_to(value.type == DType::U64 ? static_cast<double>(bits) : static_cast<double>(value.integer),
+                  type);
 }
 
 std::string real_to_string(double value, DType type) {
@@ -60,7 +62,9 @@ bool operator==(const Scalar& a, const Scalar& b) {
 
 Scalar integer_scalar(int64_t value, DType type) { return convert({DType::I64, value}, type); }
 Scalar real_scalar(double value, DType type) { return convert({DType::F64, 0, value}, type); }
-Scalar complex_scalar(double real, double imag, DType type) { return convert({DType::C128, 0, real, imag}, type); }
+Scalar complex_scalar(double real, double imag, DType type) {
+  return convert({DType::C128, 0, real, imag}, type);
+}
 
 Scalar convert(const Scalar& value, DType type) {
   if (is_discrete(value.type)) {
@@ -89,7 +93,8 @@ std::string to_string(const Scalar& value) {
   if (is_integer(value.type)) return std::to_string(value.integer);
   if (is_float(value.type)) return real_to_string(value.real, value.type);
   const std::string imag = real_to_string(value.imag, value.type);
-  return fmt::format("{}{}{}j", real_to_string(value.real, value.type), imag.starts_with('-') ? "" : "+", imag);
+  return fmt::format("{}{}{}j", real_to_string(value.real, value.type), imag.starts_with('-') ? "" : "+",
+                     imag);
 }
 
 double round_to(double value, DType type) {
@@ -108,7 +113,8 @@ uint16_t to_half_bits(double value, DType type) {
   const int least_exponent = 1 - format.bias;
   const int exponent = value == 0 ? least_exponent : std::max(std::ilogb(value), least_exponent);
   // The leading 1, and a carry out of the fraction, both land in the exponent field.
-  const auto units = static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), format.fraction_bits - exponent)));
+  const auto units =
+      static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), format.fraction_bits - exponent)));
   const int magnitude = ((exponent - least_exponent) << format.fraction_bits) + units;
   return static_cast<uint16_t>(sign | std::min(magnitude, format.infinity()));
 }

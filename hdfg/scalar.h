@@ -32,7 +32,8 @@ struct Scalar {
 [[nodiscard]] Scalar lowest(DType type);
 [[nodiscard]] Scalar highest(DType type);
 
-/// The shortest text that reads back as the same value of that type: `3`, `0.1`, `2.0`, `inf`, `true`, `1.0-2.0j`.
+/// The shortest text that reads back as the same value of that type: `3`, `0.1`, `2.0`, `inf`, `true`,
+/// `1.0-2.0j`.
 [[nodiscard]] std::string to_string(const Scalar& value);
 
 /// `value` wrapped into an integer type or `bool`, then extended back to 64 bits.

@@ -19,7 +19,8 @@ int64_t checked_size(DType type, const Sizes& shape) {
   int64_t count = 1;
   for (const int64_t size : shape) {
     if (__builtin_mul_overflow(count, size, &count) || count > kMaxTensorBytes / info(type).bits * 8) {
-      throw Error({}, "a tensor of {} is past the limit of {} GiB", describe(type, shape), kMaxTensorBytes >> 30);
+      throw Error({}, "a tensor of {} is past the limit of {} GiB", describe(type, shape),
+                  kMaxTensorBytes >> 30);
     }
   }
   return count;
@@ -142,8 +143,9 @@ Tensor Tensor::row(int64_t index) const {
 }
 
 void Tensor::set_row(int64_t index, const Tensor& row) {
-  ensure(rank() > 0 && index >= 0 && index < shape_[0] && row.type_ == type_ && row.size_ * shape_[0] == size_,
-         "a row is written inside its bounds");
+  ensure(
+      rank() > 0 && index >= 0 && index < shape_[0] && row.type_ == type_ && row.size_ * shape_[0] == size_,
+      "a row is written inside its bounds");
   std::ranges::copy(row.bytes(), mutable_bytes().data() + static_cast<size_t>(index) * row.bytes().size());
 }
 

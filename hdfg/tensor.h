@@ -63,6 +63,8 @@ using NamedTensors = std::map<std::string, Tensor>;
 
 /// `f32[2, 3]`, or `f32` for a scalar.
 [[nodiscard]] std::string describe(DType type, const Sizes& shape);
-[[nodiscard]] inline std::string describe(const Tensor& tensor) { return describe(tensor.type(), tensor.shape()); }
+[[nodiscard]] inline std::string describe(const Tensor& tensor) {
+  return describe(tensor.type(), tensor.shape());
+}
 
 }  // namespace hdfg

@@ -5,7 +5,8 @@
 
 namespace hdfg {
 
-/// Throws InternalError, which names the node and the broken rule. A reader of stored graphs reports it as an Error.
+/// Throws InternalError, which names the node and the broken rule. A reader of stored graphs reports it as an
+/// Error.
 void verify(const Program& program);
 
 }  // namespace hdfg
