@@ -1,1 +1,7 @@
-core_sources += files()
+core_sources += files(
+  'files.cpp',
+  'source_cursor.cpp',
+  'utf8.cpp',
+  'yaml_scalar.cpp',
+  'yaml_tree.cpp',
+)

@@ -1,1 +1,2 @@
 test_binaries += {}
+subdir('io')

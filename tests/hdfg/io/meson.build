@@ -1,0 +1,5 @@
+test_binaries += {
+  'io': files(
+    'yaml_tree_test.cpp',
+  ),
+}
