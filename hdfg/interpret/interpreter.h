@@ -3,11 +3,16 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "hdfg/graph.h"
 
 namespace hdfg {
+
+namespace interpret {
+struct Plans;
+}
 
 /// Runs a program, flat or not, and keeps its state from one run to the next.
 /// A bad subscript, a failed check or a missing value is an Error at the node, with its chain of instances.
@@ -19,16 +24,20 @@ class Interpreter {
   /// `symbols` gives a size for each of the program's symbols.
   Interpreter(Program program, SymbolValues symbols);
 
-  /// Takes every input, of its exact type and shape, and gives every output.
+  /// Takes every input, of its exact type and shape, and gives every output. A failed run resets the state.
   NamedTensors run(const NamedTensors& inputs, const Observer& observer = {});
   /// Every state, by flat name.
   [[nodiscard]] const NamedTensors& state() const { return state_; }
 
  private:
+  void reset();
+  std::vector<Tensor> take_arguments(const NamedTensors& inputs);
+
   Program program_;
   SymbolValues symbols_;
   NamedTensors params_;
   NamedTensors state_;
+  std::shared_ptr<interpret::Plans> plans_;
 };
 
 /// Gives the value of a private param by its flat name within a graph, or null.

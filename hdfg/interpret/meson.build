@@ -1,1 +1,10 @@
-core_sources += files()
+core_sources += files(
+  'accumulator.cpp',
+  'column.cpp',
+  'equation_runner.cpp',
+  'evaluator.cpp',
+  'formula.cpp',
+  'frame.cpp',
+  'interpreter.cpp',
+  'lifetimes.cpp',
+)

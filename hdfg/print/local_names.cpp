@@ -1,0 +1,17 @@
+#include "hdfg/names.h"
+#include "hdfg/print/equation.h"
+
+namespace hdfg {
+
+ValueNames names_within(const Graph& graph, InstanceId instance) {
+  return [&graph, instance, prefix = scope_path(graph, instance) + '/'](ValueId id) {
+    const Value& value = graph.value(id);
+    if (instance == 0) return quote_name(value.name);
+    for (const ArgumentBinding& argument : graph.instance(instance).arguments) {
+      if (argument.incoming == id || argument.outgoing == id) return quote_name(argument.name);
+    }
+    return quote_name(std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
+  };
+}
+
+}  // namespace hdfg
