@@ -11,6 +11,7 @@ core_sources = files(
   'op.cpp',
   'scalar.cpp',
   'tensor.cpp',
+  'verify.cpp',
 )
 
 core_sources += custom_target(

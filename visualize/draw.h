@@ -22,7 +22,8 @@ struct DrawOptions {
   bool flat = false;  ///< No clusters for instances.
 };
 
-/// The bytes of the file. Throws Error where a picture is too large to lay out in seconds; DOT has no such limit.
+/// The bytes of the file. Throws Error where a picture is too large to lay out in seconds; DOT has no such
+/// limit.
 [[nodiscard]] std::string draw(const Program& program, const DrawOptions& options, DiagramFormat format);
 
 }  // namespace hdfg

@@ -1,1 +1,5 @@
-core_sources += files()
+core_sources += files(
+  'flatten.cpp',
+  'known_checks.cpp',
+  'map_axis.cpp',
+)

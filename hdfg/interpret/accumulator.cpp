@@ -22,7 +22,8 @@ Column filled(const Scalar& value, const Mask& lanes) {
 bool beats(Reduction reduction, const Scalar& term, const Scalar& best) {
   const Op better = reduction == Reduction::ArgMax ? Op::Greater : Op::Less;
   if (is_discrete(term.type)) return evaluate_integer(better, term.type, term.integer, best.integer) != 0;
-  return !std::isnan(best.real) && (std::isnan(term.real) || evaluate_real(better, term.real, best.real) != 0);
+  return !std::isnan(best.real) &&
+         (std::isnan(term.real) || evaluate_real(better, term.real, best.real) != 0);
 }
 
 }  // namespace
@@ -41,7 +42,8 @@ Accumulator::Accumulator(Reduction reduction, DType type, const Mask& lanes)
   }
 }
 
-void Accumulator::add(const Column& terms, const Column& index, const Mask& lanes, std::optional<size_t> into) {
+void Accumulator::add(const Column& terms, const Column& index, const Mask& lanes,
+                      std::optional<size_t> into) {
   if (into) {
     fold(terms, index, lanes, [lane = *into](size_t) { return lane; });
   } else {
@@ -57,23 +59,26 @@ void Accumulator::fold(const Column& terms, const Column& index, const Mask& lan
   }
   if (gives_index(reduction_)) {
     lanes.for_each([&](size_t lane) {
-      if (has_terms_.integers()[to(lane)] != 0 && !beats(reduction_, terms.at(lane), totals_.at(to(lane)))) return;
+      if (has_terms_.integers()[to(lane)] != 0 && !beats(reduction_, terms.at(lane), totals_.at(to(lane))))
+        return;
       has_terms_.mutable_integers()[to(lane)] = 1;
       totals_.set(to(lane), terms.at(lane));
       tallies_.set(to(lane), index.at(lane));
     });
   } else if (is_discrete(type_)) {
-    lanes.for_each([=, type = type_, totals = totals_.mutable_integers(), from = terms.integers()](size_t lane) {
-      totals[to(lane)] = evaluate_integer(step, type, totals[to(lane)], from[lane]);
-    });
+    lanes.for_each(
+        [=, type = type_, totals = totals_.mutable_integers(), from = terms.integers()](size_t lane) {
+          totals[to(lane)] = evaluate_integer(step, type, totals[to(lane)], from[lane]);
+        });
   } else if (is_complex(type_)) {
     lanes.for_each([&](size_t lane) {
       const std::array<Scalar, 2> operands = {totals_.at(to(lane)), convert(terms.at(lane), DType::C128)};
       totals_.set(to(lane), evaluate(step, operands));
     });
   } else if (step == Op::Add) {
-    lanes.for_each(
-        [=, totals = totals_.mutable_reals(), from = terms.reals()](size_t lane) { totals[to(lane)] += from[lane]; });
+    lanes.for_each([=, totals = totals_.mutable_reals(), from = terms.reals()](size_t lane) {
+      totals[to(lane)] += from[lane];
+    });
   } else {
     lanes.for_each([=, totals = totals_.mutable_reals(), from = terms.reals()](size_t lane) {
       totals[to(lane)] = evaluate_real(step, totals[to(lane)], from[lane]);

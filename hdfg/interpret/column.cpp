@@ -182,7 +182,8 @@ Column add_multiple(const Column& a, int64_t factor, const Column& b, const Mask
 
 void copy_lanes(const Column& from, const Mask& lanes, Column& to) {
   if (is_discrete(to.type())) {
-    lanes.for_each([in = from.integers(), out = to.mutable_integers()](size_t lane) { out[lane] = in[lane]; });
+    lanes.for_each(
+        [in = from.integers(), out = to.mutable_integers()](size_t lane) { out[lane] = in[lane]; });
   } else if (is_float(to.type())) {
     lanes.for_each([in = from.reals(), out = to.mutable_reals()](size_t lane) { out[lane] = in[lane]; });
   } else {

@@ -40,7 +40,8 @@ void EquationRunner::apply(std::vector<Write>& writes, Tensor& output) const {
     }
     write.lanes.for_each([&](size_t lane) {
       const int64_t offset = write.offsets.integers()[lane];
-      const std::array<Scalar, 2> operands = {convert(output.at(offset), write.values.type()), write.values.at(lane)};
+      const std::array<Scalar, 2> operands = {convert(output.at(offset), write.values.type()),
+                                              write.values.at(lane)};
       output.set(offset, evaluate(*equation_.update, operands));
     });
   }

@@ -244,7 +244,8 @@ Mask Evaluator::lanes_where(TermId condition, const Mask& lanes) {
   if (column.is_uniform()) return holds[0] != 0 ? lanes : Mask();
   std::unique_ptr<Truth>& known = memos_[condition].truth;
   if (!known || !known->column.shares_lanes_with(column) || !known->lanes.covers(lanes)) {
-    known = std::make_unique<Truth>(Truth{column, lanes, lanes.where([=](size_t lane) { return holds[lane] != 0; })});
+    known = std::make_unique<Truth>(
+        Truth{column, lanes, lanes.where([=](size_t lane) { return holds[lane] != 0; })});
   }
   return lanes & known->holds;
 }
@@ -274,8 +275,8 @@ Column Evaluator::reduce(const Term& term, const Mask& lanes) {
   return accumulator.finish(lanes);
 }
 
-/// Whether enough lanes stay busy when all of them take their terms together. If not, each lane in turn spreads
-/// its own terms over a chunk. The order of the terms is the same either way.
+/// Whether enough lanes stay busy when all of them take their terms together. If not, each lane in turn
+/// spreads its own terms over a chunk. The order of the terms is the same either way.
 bool Evaluator::suits_lockstep(const Term& term, const Mask& lanes) {
   constexpr double kFewestBusyLanes = 24;
   const Column begins = evaluate(term.ranges[0].begin, lanes);
@@ -290,7 +291,8 @@ bool Evaluator::suits_lockstep(const Term& term, const Mask& lanes) {
   return total >= kFewestBusyLanes * longest;
 }
 
-void Evaluator::reduce_in_lockstep(const Term& term, size_t level, const Mask& lanes, Accumulator& accumulator) {
+void Evaluator::reduce_in_lockstep(const Term& term, size_t level, const Mask& lanes,
+                                   Accumulator& accumulator) {
   if (level == term.ranges.size()) return accumulate(term, lanes, std::nullopt, accumulator);
   const TermRange& range = term.ranges[level];
   const Column begins = evaluate(range.begin, lanes);

@@ -26,8 +26,8 @@ struct OutOfBounds : std::exception {
   int64_t size;
 };
 
-/// Remembers each term's column until an index that it uses changes, so shared terms are computed once, and so
-/// are those that an inner loop does not affect.
+/// Remembers each term's column until an index that it uses changes, so shared terms are computed once, and
+/// so are those that an inner loop does not affect.
 class Evaluator {
  public:
   using ChunkVisitor = std::function<void(const Mask&)>;

@@ -17,14 +17,16 @@ Op operation_of(Atom::Kind kind) {
   }
 }
 
-/// With the longest range innermost, what depends only on the others (a convolution's border) is seldom computed.
+/// With the longest range innermost, what depends only on the others (a convolution's border) is seldom
+/// computed.
 void put_longest_last(std::vector<TermRange>& ranges, const std::vector<Term>& terms) {
   const auto is_fixed = [&](const TermRange& range) {
     return terms[range.begin].op == Op::Const && terms[range.end].op == Op::Const;
   };
   if (!std::ranges::all_of(ranges, is_fixed)) return;
   std::ranges::stable_sort(ranges, {}, [&](const TermRange& range) {
-    return static_cast<double>(terms[range.end].value.integer) - static_cast<double>(terms[range.begin].value.integer);
+    return static_cast<double>(terms[range.end].value.integer) -
+           static_cast<double>(terms[range.begin].value.integer);
   });
 }
 
@@ -38,7 +40,8 @@ TermId Formula::add(const Expr& expr) {
   } else if (expr->op == Op::Reduce) {
     id = add_reduction(expr);
   } else {
-    Term term{.op = expr->op, .type = expr->type, .value = expr->value, .slot = static_cast<size_t>(expr->slot)};
+    Term term{
+        .op = expr->op, .type = expr->type, .value = expr->value, .slot = static_cast<size_t>(expr->slot)};
     for (const Expr& arg : expr->args) term.args.push_back(add(arg));
     id = push(std::move(term));
   }
@@ -46,11 +49,15 @@ TermId Formula::add(const Expr& expr) {
   return id;
 }
 
-TermRange Formula::add(const Range& range) { return {index_named(range.index), add(range.begin), add(range.end)}; }
+TermRange Formula::add(const Range& range) {
+  return {index_named(range.index), add(range.begin), add(range.end)};
+}
 
 TermId Formula::add(const Dim& dim) {
   if (const Atom* atom = dim.as_atom()) return add(*atom);
-  Term sum{.op = dim.is_constant() ? Op::Const : Op::Poly, .type = DType::I64, .value = integer_scalar(dim.offset())};
+  Term sum{.op = dim.is_constant() ? Op::Const : Op::Poly,
+           .type = DType::I64,
+           .value = integer_scalar(dim.offset())};
   for (const Monomial& monomial : dim.terms()) {
     TermId product = add(monomial.factors.front());
     for (size_t n = 1; n < monomial.factors.size(); ++n) {
@@ -63,7 +70,8 @@ TermId Formula::add(const Dim& dim) {
 }
 
 TermId Formula::add(const Atom& atom) {
-  if (atom.kind == Atom::Kind::Symbol) throw Error({}, "the size '{}' is not known; give it with --dim", atom.name);
+  if (atom.kind == Atom::Kind::Symbol)
+    throw Error({}, "the size '{}' is not known; give it with --dim", atom.name);
   if (atom.kind == Atom::Kind::Index) {
     return push({.op = Op::Poly, .type = DType::I64, .free_indices = {index_named(atom.name)}});
   }
@@ -82,7 +90,9 @@ TermId Formula::add_reduction(const Expr& reduction) {
 
 TermId Formula::push(Term term) {
   std::set<IndexId> free(term.free_indices.begin(), term.free_indices.end());
-  const auto include = [&](TermId id) { free.insert(terms_[id].free_indices.begin(), terms_[id].free_indices.end()); };
+  const auto include = [&](TermId id) {
+    free.insert(terms_[id].free_indices.begin(), terms_[id].free_indices.end());
+  };
   for (const TermId arg : term.args) include(arg);
   for (size_t n = term.ranges.size(); n-- > 0;) {
     free.erase(term.ranges[n].index);

@@ -12,8 +12,9 @@ bool is_true(const Tensor& condition) { return condition.at(0).integer != 0; }
 
 Error bounds_error(const Graph& graph, const Node& node, const OutOfBounds& fault) {
   const ValueId id = fault.slot == OutOfBounds::kTarget ? node.outputs.front() : node.inputs[fault.slot];
-  return {node.at, "subscript {} is outside '{}', whose axis {} has size {}", fault.subscript,
-          names_within(graph, node.instance)(id), fault.axis, fault.size};
+  return {node.at,         "subscript {} is outside '{}', whose axis {} has size {}",
+          fault.subscript, names_within(graph, node.instance)(id),
+          fault.axis,      fault.size};
 }
 
 /// Element `position` of the `count` equal parts that leading axes divide a tensor into.
@@ -169,15 +170,17 @@ std::vector<Tensor> Frame::run_op(const Node& node, std::vector<Tensor> inputs) 
   if (node.as<Loop>() != nullptr) return run_loop(node, std::move(inputs));
   if (node.as<Call>() != nullptr) return run_call(node, std::move(inputs));
   if (const auto* constant = node.as<Constant>()) return {constant->data};
-  if (const auto* branch = node.as<Branch>()) return run_block(is_true(inputs[0]) ? branch->then : branch->otherwise);
+  if (const auto* branch = node.as<Branch>())
+    return run_block(is_true(inputs[0]) ? branch->then : branch->otherwise);
   const auto& check = std::get<Check>(node.op);
-  if (run_scalars(node, {&check.condition}, inputs)[0].integer == 0) throw Error(node.at, "{}", check.message);
+  if (run_scalars(node, {&check.condition}, inputs)[0].integer == 0)
+    throw Error(node.at, "{}", check.message);
   return {};
 }
 
 Tensor Frame::run_equation(const Node& node, std::vector<Tensor> inputs) {
-  const auto runner = environment_.plans.equations.try_emplace(&node, *node.as<Equation>(),
-                                                               graph_.value(node.outputs[0]), environment_.symbols);
+  const auto runner = environment_.plans.equations.try_emplace(
+      &node, *node.as<Equation>(), graph_.value(node.outputs[0]), environment_.symbols);
   try {
     return runner.first->second.run(std::move(inputs), loops_);
   } catch (const OutOfBounds& fault) {
@@ -279,7 +282,8 @@ void Frame::explain(Error& error, const Node& node) const {
   error.locate(node.at);
   for (InstanceId id = node.instance; id > 0; id = graph_.instance(id).parent) {
     const Instance& instance = graph_.instance(id);
-    error.note(instance.at, instance_note(join_scope(path(), scope_path(graph_, id)), instance.signature->component));
+    error.note(instance.at,
+               instance_note(join_scope(path(), scope_path(graph_, id)), instance.signature->component));
   }
 }
 

@@ -51,7 +51,8 @@ class Frame {
   struct Origin {
     const Frame* caller = nullptr;
     const Node* call = nullptr;
-    int64_t position = 0;  ///< Among the instances that all the enclosing mapped calls make, in row-major order.
+    int64_t position =
+        0;  ///< Among the instances that all the enclosing mapped calls make, in row-major order.
     int64_t count = 1;
     bool is_mapped = false;
   };
@@ -71,7 +72,8 @@ class Frame {
                                   const std::vector<Tensor>& inputs);
   std::vector<Tensor> run_loop(const Node& node, std::vector<Tensor> inputs);
   std::vector<Tensor> run_call(const Node& node, std::vector<Tensor> inputs);
-  std::vector<Tensor> run_instance(const Node& node, std::vector<Tensor> inputs, const Sizes& point, Origin origin);
+  std::vector<Tensor> run_instance(const Node& node, std::vector<Tensor> inputs, const Sizes& point,
+                                   Origin origin);
   void explain(Error& error, const Node& node) const;
 
   const Environment& environment_;

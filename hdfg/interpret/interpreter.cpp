@@ -10,20 +10,23 @@ namespace {
 Error missing_params(const std::vector<Variable>& missing) {
   std::string names;
   for (const Variable& variable : missing) {
-    names += fmt::format("{}'{}' ({})", names.empty() ? "" : ", ", variable.name, describe(variable.type, variable.shape));
+    names += fmt::format("{}'{}' ({})", names.empty() ? "" : ", ", variable.name,
+                         describe(variable.type, variable.shape));
   }
   const bool is_one = missing.size() == 1;
   return {missing.front().port->at, "no value for the {} {}; give {} with --param NAME=FILE or --params FILE",
           is_one ? "param" : "params", names, is_one ? "it" : "them"};
 }
 
-void require_form(const Tensor& given, DType type, const Sizes& shape, const Port& port, const std::string& name) {
+void require_form(const Tensor& given, DType type, const Sizes& shape, const Port& port,
+                  const std::string& name) {
   if (given.type() == type && given.shape() == shape) return;
   throw Error(port.at, "{} '{}' is {}, but {} was given", name_of(port.kind), name, describe(type, shape),
               describe(given));
 }
 
-std::optional<Tensor> first_value(const Variable& variable, const Program& program, const SymbolValues& symbols) {
+std::optional<Tensor> first_value(const Variable& variable, const Program& program,
+                                  const SymbolValues& symbols) {
   try {
     const Sizes shape = interpret::sizes_of(variable.shape, symbols);
     const auto given = program.values.find(variable.name);
@@ -39,7 +42,9 @@ std::optional<Tensor> first_value(const Variable& variable, const Program& progr
 }  // namespace
 
 Interpreter::Interpreter(Program program, SymbolValues symbols)
-    : program_(std::move(program)), symbols_(std::move(symbols)), plans_(std::make_shared<interpret::Plans>()) {
+    : program_(std::move(program)),
+      symbols_(std::move(symbols)),
+      plans_(std::make_shared<interpret::Plans>()) {
   std::vector<Variable> missing;
   for (const Variable& variable : variables_of(*program_.top)) {
     if (std::optional<Tensor> value = first_value(variable, program_, symbols_)) {
@@ -53,7 +58,8 @@ Interpreter::Interpreter(Program program, SymbolValues symbols)
 
 void Interpreter::reset() {
   for (const Variable& variable : variables_of(*program_.top)) {
-    if (variable.port->kind == Kind::State) state_.at(variable.name) = *first_value(variable, program_, symbols_);
+    if (variable.port->kind == Kind::State)
+      state_.at(variable.name) = *first_value(variable, program_, symbols_);
   }
 }
 
@@ -68,7 +74,8 @@ std::vector<Tensor> Interpreter::take_arguments(const NamedTensors& inputs) {
     const auto given = inputs.find(port.name);
     std::optional<Tensor> tensor =
         given != inputs.end() ? given->second : default_value(port, value.type, shape, symbols_);
-    if (!tensor) throw Error(port.at, "no value for the input '{0}'; give it with --input {0}=FILE", port.name);
+    if (!tensor)
+      throw Error(port.at, "no value for the input '{0}'; give it with --input {0}=FILE", port.name);
     require_form(*tensor, value.type, shape, port, port.name);
     arguments.push_back(std::move(*tensor));
   }
@@ -77,10 +84,12 @@ std::vector<Tensor> Interpreter::take_arguments(const NamedTensors& inputs) {
 
 NamedTensors Interpreter::run(const NamedTensors& inputs, const Observer& observer) {
   const interpret::Environment environment{
-      symbols_, *plans_, state_, [&](const std::string& name, const Port&, const Value&) { return params_.at(name); }};
+      symbols_, *plans_, state_,
+      [&](const std::string& name, const Port&, const Value&) { return params_.at(name); }};
   std::vector<Tensor> results;
   try {
-    results = interpret::Frame(environment, *program_.top, observer ? &observer : nullptr).run(take_arguments(inputs));
+    results = interpret::Frame(environment, *program_.top, observer ? &observer : nullptr)
+                  .run(take_arguments(inputs));
   } catch (...) {
     reset();  // State that was being updated in place is lost.
     throw;
@@ -94,8 +103,8 @@ NamedTensors Interpreter::run(const NamedTensors& inputs, const Observer& observ
   return outputs;
 }
 
-std::vector<Tensor> evaluate_node(const Graph& graph, const Node& node, const std::map<ValueId, Tensor>& values,
-                                  const ParamLookup& params) {
+std::vector<Tensor> evaluate_node(const Graph& graph, const Node& node,
+                                  const std::map<ValueId, Tensor>& values, const ParamLookup& params) {
   const auto param = [&](const std::string& name, const Port& port, const Value& value) {
     if (const Tensor* given = params ? params(name) : nullptr) return *given;
     std::optional<Tensor> tensor = default_value(port, value.type, interpret::sizes_of(value.shape, {}));
@@ -109,14 +118,16 @@ std::vector<Tensor> evaluate_node(const Graph& graph, const Node& node, const st
   return interpret::Frame(environment, graph).run_alone(node, values);
 }
 
-std::optional<Tensor> default_value(const Port& port, DType type, const Sizes& shape, const SymbolValues& symbols) {
+std::optional<Tensor> default_value(const Port& port, DType type, const Sizes& shape,
+                                    const SymbolValues& symbols) {
   if (const auto* elements = std::get_if<Tensor>(&port.initial)) {
     return elements->converted(type).broadcast_to(shape);
   }
   if (const auto* expr = std::get_if<Expr>(&port.initial)) {
     interpret::Formula formula(symbols);
     const interpret::TermId term = formula.add(*expr);
-    return Tensor(convert(interpret::Evaluator(formula, {}, {}).evaluate_uniform(term), type)).broadcast_to(shape);
+    return Tensor(convert(interpret::Evaluator(formula, {}, {}).evaluate_uniform(term), type))
+        .broadcast_to(shape);
   }
   if (port.kind == Kind::State) return Tensor(type, shape);
   return std::nullopt;

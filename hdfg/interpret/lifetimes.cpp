@@ -42,7 +42,8 @@ class LifetimeFinder {
       }
     };
     const auto define = [&](const Node& definer) {
-      if (const auto* carrier = definer.as<Loop>()) inner.insert(carrier->carried.begin(), carrier->carried.end());
+      if (const auto* carrier = definer.as<Loop>())
+        inner.insert(carrier->carried.begin(), carrier->carried.end());
       inner.insert(definer.outputs.begin(), definer.outputs.end());
     };
     define(node);

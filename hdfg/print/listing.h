@@ -7,8 +7,8 @@
 
 namespace hdfg {
 
-/// The top graph, with the scope, dimensions and argument map of each opened instance, and then each component
-/// that is still called.
+/// The top graph, with the scope, dimensions and argument map of each opened instance, and then each
+/// component that is still called.
 [[nodiscard]] std::string listing(const Program& program);
 
 }  // namespace hdfg

@@ -10,7 +10,8 @@ ValueNames names_within(const Graph& graph, InstanceId instance) {
     for (const ArgumentBinding& argument : graph.instance(instance).arguments) {
       if (argument.incoming == id || argument.outgoing == id) return quote_name(argument.name);
     }
-    return quote_name(std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
+    return quote_name(
+        std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
   };
 }
 
