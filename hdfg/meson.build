@@ -21,6 +21,14 @@ core_sources += custom_target(
   command: [find_program('../tools/embed_resources.py'), meson.project_source_root(), '@OUTPUT@', resource_files],
 )
 
+# Generated code compiles only against the library of its own release, and PATH may hold another protoc.
+protoc = find_program(protobuf_dep.get_variable(pkgconfig: 'prefix') / 'bin' / 'protoc', 'protoc')
+protoc_release = run_command(protoc, '--version', check: true).stdout().split()[-1]
+if not protobuf_dep.version().contains(protoc_release)
+  error('protoc is release @0@, but the protobuf library is @1@'.format(protoc_release, protobuf_dep.version()))
+endif
+protoc_command = [protoc, '--proto_path=@SOURCE_ROOT@', '--cpp_out=@BUILD_ROOT@', '@INPUT@']
+
 subdir('flatten')
 subdir('instantiate')
 subdir('interpret')

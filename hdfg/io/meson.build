@@ -1,7 +1,21 @@
 core_sources += files(
+  'csv.cpp',
+  'csv_number.cpp',
   'files.cpp',
+  'npy.cpp',
+  'npz.cpp',
+  'onnx_tensor.cpp',
+  'safetensors.cpp',
   'source_cursor.cpp',
+  'tensor_file.cpp',
   'utf8.cpp',
   'yaml_scalar.cpp',
   'yaml_tree.cpp',
+)
+
+core_sources += custom_target(
+  'onnx_tensor_proto',
+  input: 'onnx_tensor.proto',
+  output: ['onnx_tensor.pb.cc', 'onnx_tensor.pb.h'],
+  command: protoc_command,
 )

@@ -17,10 +17,11 @@ namespace hdfg {
 
 /// Whether the extension is one that `read_tensor` takes.
 [[nodiscard]] bool is_tensor_file(const std::string& path);
+/// Whether it is `.csv` or `.tsv`, which state neither a type nor a rank.
+[[nodiscard]] bool is_table_file(const std::string& path);
 
-/// A CSV file is a table, and cannot say its rank: one row or one column is also a vector, and one cell a
-/// scalar. Gives what `read_tensor(path)` gave with that rank, where the format leaves it open; else
-/// unchanged.
+/// A table is read as rows by columns, but one row or one column is also a vector, and one cell a scalar.
+/// Brings a table that was read from `path` as near to `rank` as that allows. Other tensors stay as they are.
 [[nodiscard]] Tensor fit_rank(const Tensor& tensor, const std::string& path, size_t rank);
 
 /// The bytes of a file called `path`: `.npz`, `.safetensors`, or for a single tensor `.npy`.

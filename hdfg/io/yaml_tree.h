@@ -18,8 +18,8 @@ struct YamlEntry {
   YamlPtr value;
 };
 
-/// Scalars are always text: `null`, `on` and `010` stay as typed. Aliases share their anchor's node, merge keys
-/// are already merged, and a repeated key has been refused.
+/// Scalars are always text: `null`, `on` and `010` stay as typed. Aliases share their anchor's node, merge
+/// keys are already merged, and a repeated key has been refused.
 struct YamlNode {
   enum class Form : uint8_t { Empty, Scalar, List, Mapping };
 
