@@ -1,10 +1,12 @@
 core_sources = files(
   'arithmetic.cpp',
+  'bind.cpp',
   'diagnostic.cpp',
   'dim.cpp',
   'dtype.cpp',
   'expr.cpp',
   'facts.cpp',
+  'fix_symbols.cpp',
   'graph.cpp',
   'located_text.cpp',
   'names.cpp',
@@ -28,6 +30,12 @@ if not protobuf_dep.version().contains(protoc_release)
   error('protoc is release @0@, but the protobuf library is @1@'.format(protoc_release, protobuf_dep.version()))
 endif
 protoc_command = [protoc, '--proto_path=@SOURCE_ROOT@', '--cpp_out=@BUILD_ROOT@', '@INPUT@']
+core_sources += custom_target(
+  'hdfg_proto',
+  input: 'hdfg.proto',
+  output: ['hdfg.pb.cc', 'hdfg.pb.h'],
+  command: protoc_command,
+)
 
 subdir('flatten')
 subdir('instantiate')

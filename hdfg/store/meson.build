@@ -1,1 +1,8 @@
-core_sources += files()
+core_sources += files(
+  'graph_reader.cpp',
+  'graph_writer.cpp',
+  'spelling.cpp',
+  'store.cpp',
+  'table_reader.cpp',
+  'table_writer.cpp',
+)

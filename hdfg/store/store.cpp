@@ -1,0 +1,47 @@
+#include "hdfg/store/store.h"
+
+#include "hdfg/io/files.h"
+#include "hdfg/io/yaml_tree.h"
+#include "hdfg/store/messages.h"
+#include "hdfg/verify.h"
+
+namespace hdfg {
+
+std::optional<StoredFormat> stored_format_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".hdfg") return StoredFormat::Binary;
+  if (extension == ".txtpb") return StoredFormat::Text;
+  if (extension == ".json") return StoredFormat::Json;
+  return std::nullopt;
+}
+
+std::string encode_program(const Program& program, StoredFormat format) {
+  stored::Program message;
+  message.set_format_version(kStoredFormatVersion);
+  write_graphs(program, /*with_text=*/format != StoredFormat::Binary, message);
+  return spell_message(message, format);
+}
+
+Program decode_program(std::string_view bytes, StoredFormat format, const std::string& path) {
+  try {
+    stored::Program message;
+    parse_message(bytes, format, path, message);
+    Program program = read_graphs(message);
+    verify(program);
+    return program;
+  } catch (const InternalError& broken_rule) {
+    throw Error(whole_file(path), "{}", damaged(broken_rule.what()).diagnostic().main.message);
+  } catch (Error& error) {
+    error.locate(whole_file(path));
+    throw;
+  }
+}
+
+Program read_program(const std::string& path) {
+  const std::optional<StoredFormat> format = stored_format_of(path);
+  if (!format) throw Error(whole_file(path), "a stored graph is a .hdfg, .txtpb or .json file");
+  if (*format == StoredFormat::Binary) return decode_program(read_file(path), *format, path);
+  return decode_program(read_source(path)->text, *format, path);
+}
+
+}  // namespace hdfg

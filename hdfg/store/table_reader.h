@@ -1,0 +1,54 @@
+// Reads the tables that all components of a stored program share, and lists of terms.
+#pragma once
+
+#include "hdfg/store/messages.h"
+
+namespace hdfg {
+
+/// Passes recurse over expressions, blocks and calls, so a file may not nest them without bound.
+inline constexpr int kMaxStoredDepth = 10'000;
+
+/// The entry of a table, which holds only the entries so far. `what` names one: "term".
+auto& entry_of(auto& table, uint32_t id, std::string_view what) {
+  if (id >= table.size()) throw damaged(fmt::format("{} {} is used, but not defined before that", what, id));
+  return table[id];
+}
+
+[[nodiscard]] DType stored_type(const std::string& name);
+[[nodiscard]] Op stored_op(const std::string& name);
+
+class TableReader {
+ public:
+  explicit TableReader(const stored::Program& program);
+
+  /// The message's `location`, if it has one.
+  [[nodiscard]] Location place(const auto& message) const {
+    if (!message.has_location()) return {};
+    const stored::Location& at = message.location();
+    return {entry_of(sources_, at.source(), "source"), at.line(), at.column()};
+  }
+  [[nodiscard]] Dim dim(const stored::Dimension& message) const;
+  [[nodiscard]] Shape shape(const google::protobuf::RepeatedPtrField<stored::Dimension>& sizes) const;
+  [[nodiscard]] std::vector<Expr> terms(const google::protobuf::RepeatedPtrField<stored::Term>& list) const;
+  [[nodiscard]] const Tensor& tensor(uint32_t id) const { return entry_of(tensors_, id, "tensor"); }
+  [[nodiscard]] std::shared_ptr<const Signature> signature(uint32_t id) const {
+    return entry_of(signatures_, id, "signature");
+  }
+
+ private:
+  struct Compound {
+    Dim dim;
+    size_t parts;  ///< If it were written out as a tree.
+  };
+
+  [[nodiscard]] Compound read_compound(const stored::CompoundDimension& message) const;
+  [[nodiscard]] Signature read_signature(const stored::Signature& message) const;
+  [[nodiscard]] Expr read_term(const stored::Term& term, const std::vector<Expr>& earlier) const;
+
+  std::vector<std::shared_ptr<const Source>> sources_;
+  std::vector<Compound> compounds_;
+  std::vector<Tensor> tensors_;
+  std::vector<std::shared_ptr<const Signature>> signatures_;
+};
+
+}  // namespace hdfg
