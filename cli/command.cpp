@@ -1,0 +1,159 @@
+#include "cli/command.h"
+
+#include <pthread.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+#include "hdfg/diagnostic.h"
+
+namespace hdfg {
+namespace {
+
+enum ExitStatus : int { kDone = 0, kBadInput = 1, kBadUsage = 2, kOurFault = 3 };
+
+constexpr size_t kStackBytes = size_t{256} << 20;
+
+/// Where the system refuses such a thread, the usual stack still serves all but the deepest designs.
+void call_on_large_stack(std::function<void()> task) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  const auto start = [](void* argument) -> void* {
+    (*static_cast<std::function<void()>*>(argument))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, &attributes, start, &task) == 0;
+  pthread_attr_destroy(&attributes);
+  if (started) {
+    pthread_join(thread, nullptr);
+  } else {
+    task();
+  }
+}
+
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() ? std::optional(value)
+                                                                             : std::nullopt;
+}
+
+/// Says whether there is work to do, and not just a question to answer.
+bool parse(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::CallForHelp&) {
+    print_result(app.help());
+  } catch (const CLI::CallForVersion& version) {
+    print_result(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  return false;
+}
+
+}  // namespace
+
+Command::Command(const std::string& name, const std::string& summary, const std::string& examples)
+    : app_(std::make_unique<CLI::App>(summary + "\n", name)) {
+  app_->set_help_flag("-h,--help", "Print this help");
+  app_->set_version_flag("--version", name + " " HDFG_VERSION, "Print the version");
+  app_->footer(
+      "Examples:\n" + examples +
+      "\nExit status: 0 done, 1 bad or unsupported input or a failed check, 2 bad usage, 3 a fault in hdfg.");
+  app_->get_formatter()->column_width(29);
+}
+
+Command::~Command() = default;
+
+void Command::flag(const std::string& names, const std::string& help, bool& is_given) {
+  app_->add_flag(names, is_given, help)->group(group_);
+}
+
+void Command::add(const OptionText& text, const std::function<void(const std::string&)>& store) {
+  app_->add_option_function<std::string>(text.names, store, text.help)->type_name(text.value)->group(group_);
+}
+
+void Command::option(const OptionText& text, std::string& value) {
+  add(text, [&value, text](const std::string& given) {
+    if (given.empty()) throw UsageError(text.names + " is given an empty value");
+    value = given;
+  });
+}
+
+void Command::option(const OptionText& text, std::vector<std::string>& values) {
+  app_->add_option(text.names, values, text.help)
+      ->type_name(text.value)
+      ->group(group_)
+      ->allow_extra_args(false);
+}
+
+void Command::option(const OptionText& text, std::optional<int64_t>& value, int64_t least) {
+  add(text,
+      [&value, text, least](const std::string& given) { value = parse_integer(given, least, text.names); });
+}
+
+void Command::option(const OptionText& text, std::optional<double>& value) {
+  add(text, [&value, text](const std::string& given) {
+    value = parse_number<double>(given);
+    if (!(value >= 0.0))
+      throw UsageError(fmt::format("{} takes a number from 0 up, not '{}'", text.names, given));
+  });
+}
+
+int Command::run(int argc, char** argv, const std::function<void()>& action) {
+  // A write then fails with a reason, and its temporary files are cleared away.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  int status = kOurFault;
+  call_on_large_stack([&] { status = run_here(argc, argv, action); });
+  return status;
+}
+
+int Command::run_here(int argc, char** argv, const std::function<void()>& action) {
+  const std::string& name = app_->get_name();
+  try {
+    if (parse(*app_, argc, argv)) action();
+    return kDone;
+  } catch (const UsageError& error) {
+    print_message(fmt::format("{0}: error: {1}\nSee '{0} --help'.\n", name, error.what()));
+    return kBadUsage;
+  } catch (const Error& error) {
+    print_message(error.diagnostic().main.at.source ? error.what() : name + ": " + error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    print_message(name + ": error: there is not enough memory for this design at these sizes\n");
+    return kBadInput;
+  } catch (const std::exception& fault) {
+    print_message(fmt::format("{}: internal error: {}\nThis is a fault in hdfg, not in your design.\n", name,
+                              fault.what()));
+    return kOurFault;
+  }
+}
+
+int64_t parse_integer(std::string_view text, int64_t least, std::string_view what) {
+  const std::optional<int64_t> value = parse_number<int64_t>(text);
+  if (value && *value >= least) return *value;
+  throw UsageError(fmt::format("{} takes a whole number from {} up, not '{}'", what, least, text));
+}
+
+void print_result(std::string_view text) {
+  if (text.empty() || (std::fwrite(text.data(), text.size(), 1, stdout) == 1 && std::fflush(stdout) == 0))
+    return;
+  if (errno != EPIPE)
+    throw Error({}, "cannot write to standard output: {}", std::generic_category().message(errno));
+}
+
+void print_message(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace hdfg

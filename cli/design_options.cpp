@@ -1,0 +1,155 @@
+#include "cli/design_options.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "frontends/load.h"
+#include "hdfg/io/tensor_file.h"
+#include "hdfg/io/utf8.h"
+
+namespace hdfg {
+namespace {
+
+DType parse_type_option(const std::string& name, const std::string& text) {
+  if (const std::optional<DType> type = parse_type(text)) return *type;
+  std::string names;
+  for (const DTypeInfo& row : all_types()) names += fmt::format(" {}", row.name);
+  throw UsageError(fmt::format("--type {}: '{}' is none of{}", name, text, names));
+}
+
+bool any_loose(const GivenTensors& tensors) {
+  return std::ranges::any_of(tensors, [](const auto& entry) { return entry.second.is_loose(); });
+}
+
+/// With `firm_only`, leaves out the tensors whose type or rank is still to be settled.
+Bindings with_tensors(Bindings bindings, const GivenTensors& params, const GivenTensors& inputs,
+                      bool has_steps, bool firm_only) {
+  for (const auto& [name, given] : params) {
+    if (!firm_only || !given.is_loose()) bindings.params.insert_or_assign(name, given.tensor);
+  }
+  for (const auto& [name, given] : inputs) {
+    if (!firm_only || !given.is_loose())
+      bindings.inputs[name] = {given.tensor.type(), given.tensor.shape(), has_steps};
+  }
+  return bindings;
+}
+
+}  // namespace
+
+void DesignOptions::declare(Command& command) {
+  command.option({"DESIGN", "", "A .yaml design, or a stored graph: .hdfg, .txtpb or .json"}, path_);
+  command.group("Design options");
+  command.option({"--top", "NAME", "The top component"}, top_);
+  command.option({"--dim", "NAME=SIZE", "Fix a dimension of the top component"}, dims_);
+  command.option({"--type", "T=TYPE", "Fix a type variable of the top component"}, types_);
+  command.option({"--param", "NAME=VALUE",
+                  "Give a param, a state's first value or a constant input, by flat\nname: 0.5, [1, 2], "
+                  "same, or a tensor file"},
+                 params_);
+  command.option({"--params", "FILE", "Give many, from an .npz or .safetensors file"}, param_files_);
+  command.option({"-I", "DIR", "Look for libraries and targets here first"}, include_folders_);
+  command.flag("--strict", "Treat warnings as errors", strict_);
+}
+
+const std::string& DesignOptions::path() const {
+  if (path_.empty()) throw UsageError("no design is named");
+  return path_;
+}
+
+bool DesignOptions::fixes_anything() const {
+  return !(top_.empty() && dims_.empty() && types_.empty() && params_.empty() && param_files_.empty());
+}
+
+Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
+  Bindings bindings{.top = top_};
+  for (const auto& [name, size] : parse_assignments(dims_, "--dim"))
+    bindings.dims[name] = parse_integer(size, 0, "--dim " + name);
+  for (const auto& [name, type] : parse_assignments(types_, "--type"))
+    bindings.types[name] = parse_type_option(name, type);
+  for (const auto& [name, value] : parse_assignments(params_, "--param")) {
+    if (is_tensor_file(value)) {
+      param_files.emplace(name, read_given(name, value));
+    } else {
+      if (!is_utf8(value)) throw UsageError(fmt::format("--param {}: the value is not valid UTF-8", name));
+      bindings.params.emplace(name, value);
+    }
+  }
+  for (const std::string& file : param_files_) {
+    for (const auto& [name, tensor] : read_tensors(file)) bindings.param_files.insert_or_assign(name, tensor);
+  }
+  return bindings;
+}
+
+Program DesignOptions::load() const {
+  GivenTensors no_inputs;
+  return load(no_inputs, std::nullopt);
+}
+
+Program DesignOptions::load(GivenTensors& inputs, std::optional<int64_t> steps) const {
+  const std::string& design = path();
+  GivenTensors params;
+  const Bindings bindings = parse_bindings(params);
+  const auto load_with = [&](bool firm_only) {
+    return hdfg::load(design, with_tensors(bindings, params, inputs, steps.has_value(), firm_only),
+                      include_folders_);
+  };
+  if (any_loose(params) || any_loose(inputs)) {
+    Program sketch;
+    try {
+      sketch = load_with(/*firm_only=*/true).program;
+    } catch (const Error&) {
+      // The design may need the very sizes that were held back. A real mistake is reported by the load below.
+      sketch.top = std::make_shared<const Graph>();
+    }
+    settle(params, *sketch.top, std::nullopt);
+    settle(inputs, *sketch.top, steps);
+  }
+  Loaded loaded = load_with(/*firm_only=*/false);
+  warn(loaded.warnings);
+  return std::move(loaded.program);
+}
+
+void DesignOptions::warn(const std::vector<Diagnostic>& warnings) const {
+  for (const Diagnostic& warning : warnings) {
+    if (strict_ && &warning == &warnings.back()) throw Error(warning);
+    print_message(render(warning, strict_ ? "error" : "warning"));
+  }
+}
+
+void DesignOptions::write(std::span<const FileToWrite> files) const {
+  for (const FileToWrite& file : files) {
+    std::error_code is_new;
+    if (!std::filesystem::equivalent(file.path, path(), is_new)) continue;
+    throw Error(whole_file(file.path), "this output would replace the design itself; give it another name");
+  }
+  write_files(files);
+}
+
+void DesignOptions::write(const std::string& path, std::string_view content) const {
+  write(std::array{FileToWrite{path, content}});
+}
+
+std::map<std::string, std::string> parse_assignments(const std::vector<std::string>& items,
+                                                     std::string_view option) {
+  std::map<std::string, std::string> values;
+  for (const std::string& item : items) {
+    const size_t equals = item.find('=');
+    const std::string name = item.substr(0, equals);
+    if (equals == std::string::npos || name.empty() || !is_utf8(name)) {
+      throw UsageError(fmt::format("{} takes NAME=VALUE, not '{}'", option, item));
+    }
+    if (!values.emplace(name, item.substr(equals + 1)).second)
+      throw UsageError(fmt::format("{} {} is given twice", option, name));
+  }
+  return values;
+}
+
+void require_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {
+  if (path.empty() || std::ranges::count(extensions, extension_of(path)) > 0) return;
+  std::string list;
+  for (const std::string_view extension : extensions) list += fmt::format(" {}", extension);
+  throw UsageError(fmt::format("the extension of '{}' must say its format:{}", path, list));
+}
+
+}  // namespace hdfg

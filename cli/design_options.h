@@ -1,0 +1,62 @@
+// The options that every command takes: which design, and what to fix in it.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/given_tensor.h"
+#include "hdfg/bindings.h"
+#include "hdfg/graph.h"
+#include "hdfg/io/files.h"
+
+namespace hdfg {
+
+class DesignOptions {
+ public:
+  /// Call it after the command's own options, which come first in `--help`.
+  void declare(Command& command);
+
+  /// Throws UsageError if no design was named.
+  [[nodiscard]] const std::string& path() const;
+  [[nodiscard]] const std::vector<std::string>& include_folders() const { return include_folders_; }
+  /// Whether any option asks for a particular instantiation.
+  [[nodiscard]] bool fixes_anything() const;
+
+  /// Loads the design and reports its warnings.
+  [[nodiscard]] Program load() const;
+  /// The same for a run on `inputs`, whose sizes and types fix what is open. Settles those that are loose.
+  [[nodiscard]] Program load(GivenTensors& inputs, std::optional<int64_t> steps) const;
+
+  /// Prints the warnings. With `--strict`, they are errors, and it throws.
+  void warn(const std::vector<Diagnostic>& warnings) const;
+  /// Writes all of the files or none, and never over the design.
+  void write(std::span<const FileToWrite> files) const;
+  void write(const std::string& path, std::string_view content) const;
+
+ private:
+  /// All but the params that are files, which go to `param_files`.
+  [[nodiscard]] Bindings parse_bindings(GivenTensors& param_files) const;
+
+  std::string path_;
+  std::string top_;
+  std::vector<std::string> dims_;
+  std::vector<std::string> types_;
+  std::vector<std::string> params_;
+  std::vector<std::string> param_files_;
+  std::vector<std::string> include_folders_;
+  bool strict_ = false;
+};
+
+/// Splits each `NAME=VALUE` of a repeated option. Throws UsageError for another form, or a name that comes
+/// twice.
+[[nodiscard]] std::map<std::string, std::string> parse_assignments(const std::vector<std::string>& items,
+                                                                   std::string_view option);
+
+/// Throws UsageError unless `path` is empty or has one of the extensions.
+void require_extension(const std::string& path, std::initializer_list<std::string_view> extensions);
+
+}  // namespace hdfg

@@ -1,0 +1,63 @@
+// hdfg-flatten: instantiates and flattens a design, then lists or stores it.
+#include "hdfg/flatten/flatten.h"
+
+#include <filesystem>
+
+#include "cli/design_options.h"
+#include "cli/keep_options.h"
+#include "hdfg/io/tensor_file.h"
+#include "hdfg/print/design.h"
+#include "hdfg/print/listing.h"
+#include "hdfg/store/store.h"
+#include "visualize/draw.h"
+
+namespace hdfg {
+namespace {
+
+struct Options {
+  DesignOptions design;
+  KeepOptions keep;
+  std::string output;
+};
+
+void write_yaml(const Program& program, const Options& options) {
+  // Not plain NAME.safetensors, which may well be the user's own weights.
+  const auto tensor_file = std::filesystem::path(options.output).replace_extension(".values.safetensors");
+  const WrittenDesign design = write_design(program, tensor_file.filename());
+  const std::string tensors = encode_tensors(design.tensors, tensor_file);
+  std::vector<FileToWrite> files = {{options.output, design.yaml}};
+  if (!design.tensors.empty()) files.push_back({tensor_file, tensors});
+  options.design.write(files);
+}
+
+void run(const Options& options) {
+  const std::string& output = options.output;
+  require_extension(output, {".hdfg", ".txtpb", ".json", ".yaml", ".yml", ".dot", ".txt"});
+  const Program program = options.design.load();
+  const Program flat = flatten(program, options.keep.resolve(program));
+  if (output.empty()) return print_result(listing(flat));
+  if (const auto format = stored_format_of(output))
+    return options.design.write(output, encode_program(flat, *format));
+  if (extension_of(output) == ".txt") return options.design.write(output, listing(flat));
+  if (extension_of(output) == ".dot")
+    return options.design.write(output, draw(flat, {.depth = 0}, DiagramFormat::Dot));
+  write_yaml(flat, options);
+}
+
+}  // namespace
+}  // namespace hdfg
+
+int main(int argc, char** argv) {
+  hdfg::Options options;
+  hdfg::Command command("hdfg-flatten",
+                        "Instantiates a design and opens its calls, then lists or stores the graph.",
+                        "  hdfg-flatten lenet.yaml --depth 1\n"
+                        "  hdfg-flatten lenet.yaml --params weights.npz -o lenet.hdfg\n");
+  command.option({"-o,--output", "FILE",
+                  "Write a stored graph (.hdfg, .txtpb, .json), a design (.yaml), a\ndiagram (.dot) or the "
+                  "listing (.txt), instead of printing"},
+                 options.output);
+  options.keep.declare(command);
+  options.design.declare(command);
+  return command.run(argc, argv, [&] { hdfg::run(options); });
+}

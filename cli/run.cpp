@@ -1,0 +1,177 @@
+// hdfg-run: runs a design on tensors from files.
+#include <algorithm>
+
+#include "cli/design_options.h"
+#include "hdfg/flatten/flatten.h"
+#include "hdfg/io/tensor_file.h"
+#include "translator/run/compare.h"
+#include "translator/run/feed.h"
+#include "translator/run/print_tensor.h"
+#include "translator/run/trace.h"
+
+namespace hdfg {
+namespace {
+
+struct Options {
+  DesignOptions design;
+  std::string target = std::string(kReferenceTarget);
+  std::vector<std::string> inputs;
+  std::vector<std::string> input_files;
+  std::optional<int64_t> steps;
+  std::string output;
+  std::optional<int64_t> level;
+  bool check = false;
+  std::string expected;
+  Tolerance tolerance;
+  std::vector<std::string> traces;
+  bool random = false;
+  std::optional<int64_t> seed;
+  bool bench = false;
+};
+
+GivenTensors read_inputs(const Options& options) {
+  const auto named = parse_assignments(options.inputs, "--input");
+  GivenTensors inputs;
+  for (const std::string& file : options.input_files) {
+    for (const auto& [name, tensor] : read_tensors(file)) inputs[name] = {tensor, file};
+  }
+  for (const auto& [name, value] : named) inputs[name] = read_given(name, value);
+  return inputs;
+}
+
+/// A file of many may hold other things too, so there an unknown name is only a warning.
+void report_unknown_inputs(const Program& program, const GivenTensors& inputs, const Options& options) {
+  const std::vector<std::string> names = input_names(program);
+  const auto named = parse_assignments(options.inputs, "--input");
+  std::vector<Diagnostic> warnings;
+  for (const auto& [name, given] : inputs) {
+    if (std::ranges::count(names, name) > 0) continue;
+    std::string advice = did_you_mean(name, names);
+    for (const Variable& variable : variables_of(*program.top)) {
+      if (variable.name == name)
+        advice = fmt::format("; it is a {}, so give it with --param", name_of(variable.port->kind));
+    }
+    const std::string message = fmt::format("the design has no input '{}'{}", name, advice);
+    if (named.contains(name)) throw Error({}, "{}", message);
+    warnings.push_back({{whole_file(given.origin), message}});
+  }
+  options.design.warn(warnings);
+}
+
+Exposed with_traces(const Program& program, const std::vector<std::string>& traces) {
+  if (traces.empty()) return {program, {}};
+  const Program flat = flatten(program);
+  std::vector<ValueId> values;
+  values.reserve(traces.size());
+  for (const std::string& name : traces) values.push_back(find_traced(*flat.top, name));
+  return expose(flat, values);
+}
+
+/// A trace of an output or a state adds nothing: the result of that name stays as it is.
+void name_traces(NamedTensors& results, const Exposed& exposed, const std::vector<std::string>& traces) {
+  std::vector<Tensor> traced;
+  traced.reserve(traces.size());
+  for (const std::string& port : exposed.ports) traced.push_back(results.extract(port).mapped());
+  for (size_t n = 0; n < traces.size(); ++n) results.emplace(traces[n], traced[n]);
+}
+
+/// The top's outputs and state in declared order, then the rest by name.
+void print_results(const Program& program, NamedTensors results) {
+  for (const Port& port : program.top->arguments) {
+    if (const auto result = results.extract(port.name))
+      print_result(print_tensor(port.name, result.mapped()));
+  }
+  for (const auto& [name, tensor] : results) print_result(print_tensor(name, tensor));
+}
+
+std::string duration_text(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.3f} us", seconds * 1e6);
+}
+
+std::pair<Program, Feed> prepare(const Options& options) {
+  GivenTensors inputs = read_inputs(options);
+  const Program loaded = options.design.load(inputs, options.steps);
+  report_unknown_inputs(loaded, inputs, options);
+  NamedTensors given;
+  for (const auto& [name, input] : inputs) given.emplace(name, input.tensor);
+  FeedOptions feed_options{.steps = options.steps};
+  if (options.random) feed_options.seed = options.seed.value_or(0);
+  const Program program = make_runnable(loaded, given, feed_options);
+  return {program, make_feed(program, given, feed_options)};
+}
+
+void run(const Options& options) {
+  require_extension(options.output, {".npz", ".safetensors", ".npy"});
+  if (options.seed && !options.random) throw UsageError("--seed needs --random");
+  const auto [program, feed] = prepare(options);
+  const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
+  const Exposed traced = with_traces(program, options.traces);
+  const TranslateOptions target{.target = options.target,
+                                .optimize = options.level != 0,
+                                .include_folders = options.design.include_folders()};
+
+  const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
+  NamedTensors results = run_steps(*runner, feed);
+  if (options.check) {
+    check_against_reference(traced.program, target, feed, results, options.tolerance);
+    print_message(fmt::format("{} agrees with ref\n", options.target));
+  }
+  name_traces(results, traced, options.traces);
+  if (!options.expected.empty()) {
+    check_expected(results, expected, options.expected, options.tolerance);
+    print_message(fmt::format("the results agree with {}\n", options.expected));
+  }
+  if (options.bench) {
+    const Timing timing = time_runs(*runner, feed);
+    print_result(fmt::format("{}: {} a run (median; least {}; {} runs)\n", options.target,
+                             duration_text(timing.median), duration_text(timing.least), timing.runs));
+  }
+  if (!options.output.empty())
+    return options.design.write(options.output, encode_tensors(results, options.output));
+  if (!options.bench) print_results(program, std::move(results));
+}
+
+void declare(Command& command, Options& options) {
+  command.option({"--target", "TARGET", "ref (the interpreter; the default), cpp, or an op config"},
+                 options.target);
+  command.option({"--input", "NAME=FILE",
+                  "An input, from .npy, .npz, .safetensors, .csv or ONNX .pb, or as\nnumbers: x=[1,2]. Its "
+                  "sizes fix the dimensions"},
+                 options.inputs);
+  command.option({"--inputs", "FILE", "Many inputs, from an .npz or .safetensors file"}, options.input_files);
+  command.option({"--steps", "N",
+                  "Run N times. An input with an extra leading axis gives a slice to\neach step, and outputs "
+                  "gain that axis"},
+                 options.steps, 1);
+  command.option(
+      {"-o,--output", "FILE",
+       "Write outputs and final state to .npz or .safetensors (or one\nto .npy), instead of printing them"},
+      options.output);
+  command.option({"--trace", "NAME", "Also keep this inner tensor, by flat name: fc1/y"}, options.traces);
+  command.flag("--random", "Make up missing inputs, params and dimensions", options.random);
+  command.option({"--seed", "N", "The seed for --random; 0 by default"}, options.seed, 0);
+  command.flag("--check", "Compare the target with ref, and name the first node that differs", options.check);
+  command.option({"--expect", "FILE", "Compare with the results in an .npz or .safetensors file"},
+                 options.expected);
+  command.option({"--tolerance", "X", "For both, as a share of a tensor's largest magnitude; 1e-4 for f32"},
+                 options.tolerance);
+  command.flag("--bench", "Print the time of one run, instead of the results", options.bench);
+  command.option({"-O", "LEVEL", "-O0 translates each equation to plain loops of its own"}, options.level, 0);
+  options.design.declare(command);
+}
+
+}  // namespace
+}  // namespace hdfg
+
+int main(int argc, char** argv) {
+  hdfg::Options options;
+  hdfg::Command command(
+      "hdfg-run",
+      "Runs a design on the reference interpreter, or translates, builds and runs it.\nC++ is built with "
+      "$CXX, else c++.",
+      "  hdfg-run fir.yaml --input x=blocks.npy --param taps=[0.25,0.5,0.25] --steps 10 -o out.npz\n"
+      "  hdfg-run lenet.yaml --target cpp --random --check --bench\n");
+  hdfg::declare(command, options);
+  return command.run(argc, argv, [&] { hdfg::run(options); });
+}

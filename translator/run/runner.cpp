@@ -1,0 +1,95 @@
+#include "translator/run/runner.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "hdfg/interpret/interpreter.h"
+#include "translator/run/cpp_kernel.h"
+
+namespace hdfg {
+namespace {
+
+class ReferenceRunner : public Runner {
+ public:
+  explicit ReferenceRunner(const Program& program) : interpreter_(program, {}) {}
+
+  NamedTensors run(const NamedTensors& inputs) override { return interpreter_.run(inputs); }
+  [[nodiscard]] NamedTensors state() const override { return interpreter_.state(); }
+  [[nodiscard]] std::function<void()> bind(const NamedTensors& inputs) override {
+    return [this, inputs] { interpreter_.run(inputs); };
+  }
+
+ private:
+  Interpreter interpreter_;
+};
+
+class CppRunner : public Runner {
+ public:
+  CppRunner(const Program& program, const TranslateOptions& options) : kernel_(program, {}, options) {}
+
+  NamedTensors run(const NamedTensors& inputs) override { return kernel_.run(inputs); }
+  [[nodiscard]] NamedTensors state() const override { return kernel_.state(); }
+  [[nodiscard]] std::function<void()> bind(const NamedTensors& inputs) override {
+    return kernel_.bind(inputs);
+  }
+
+ private:
+  CppKernel kernel_;
+};
+
+double seconds_for(const std::function<void()>& run, int64_t count) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int64_t n = 0; n < count; ++n) run();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+std::unique_ptr<Runner> make_runner(const Program& program, const TranslateOptions& options) {
+  if (options.target == kReferenceTarget) return std::make_unique<ReferenceRunner>(program);
+  return std::make_unique<CppRunner>(program, options);
+}
+
+NamedTensors Feed::inputs_of(int64_t step) const {
+  NamedTensors inputs = steady;
+  for (const auto& [name, tensor] : stepped) inputs.emplace(name, tensor.row(step));
+  return inputs;
+}
+
+NamedTensors run_steps(Runner& runner, const Feed& feed) {
+  NamedTensors results;
+  if (!feed.steps) results = runner.run(feed.steady);
+  for (int64_t step = 0; step < feed.steps.value_or(0); ++step) {
+    try {
+      for (const auto& [name, output] : runner.run(feed.inputs_of(step))) {
+        Sizes shape = output.shape();
+        shape.insert(shape.begin(), *feed.steps);
+        results.try_emplace(name, output.type(), shape).first->second.set_row(step, output);
+      }
+    } catch (Error& error) {
+      error.note({}, fmt::format("in step {}", step));
+      throw;
+    }
+  }
+  results.merge(NamedTensors(runner.state()));
+  return results;
+}
+
+Timing time_runs(Runner& runner, const Feed& feed) {
+  constexpr double kShortestSample = 1e-3;  // Far above the cost of reading the clock.
+  constexpr double kTotal = 1;
+  constexpr size_t kFewestSamples = 3;
+  const std::function<void()> run = runner.bind(feed.inputs_of(0));
+  int64_t batch = 1;
+  while (seconds_for(run, batch) < kShortestSample) batch *= 2;
+  std::vector<double> samples;
+  for (double total = 0; total < kTotal || samples.size() < kFewestSamples;) {
+    const double seconds = seconds_for(run, batch);
+    samples.push_back(seconds / static_cast<double>(batch));
+    total += seconds;
+  }
+  std::ranges::sort(samples);
+  return {samples[samples.size() / 2], samples.front(), batch * std::ssize(samples)};
+}
+
+}  // namespace hdfg

@@ -1,0 +1,24 @@
+// Makes inner tensors into outputs, which is how any target can show them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hdfg/graph.h"
+
+namespace hdfg {
+
+struct Exposed {
+  Program program;
+  std::vector<std::string> ports;  ///< The new output for each value.
+};
+
+/// Adds an output for each of `values`, which the top graph defines outside its blocks.
+[[nodiscard]] Exposed expose(const Program& program, const std::vector<ValueId>& values);
+
+/// The last version of the tensor that has this flat or dotted name in a flat graph. `scope/argument` names
+/// what that argument of the instance became. Throws Error if there is none, or if it lives only inside a
+/// block.
+[[nodiscard]] ValueId find_traced(const Graph& flat, const std::string& name);
+
+}  // namespace hdfg
