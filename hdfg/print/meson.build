@@ -1,3 +1,9 @@
 core_sources += files(
-  'local_names.cpp',
+  'edge_names.cpp',
+  'equation.cpp',
+  'expression.cpp',
+  'listing.cpp',
+  'notation.cpp',
+  'statement.cpp',
+  'yaml_text.cpp',
 )

@@ -1,5 +1,7 @@
-#include "hdfg/names.h"
 #include "hdfg/print/equation.h"
+
+#include "hdfg/names.h"
+#include "hdfg/print/statement.h"
 
 namespace hdfg {
 
@@ -13,6 +15,11 @@ ValueNames names_within(const Graph& graph, InstanceId instance) {
     return quote_name(
         std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
   };
+}
+
+std::string equation_text(const Graph& graph, const Node& node, const ValueNames& names) {
+  print::Notation notation;
+  return print::node_text(graph, node, names ? names : names_within(graph, node.instance), notation);
 }
 
 }  // namespace hdfg
