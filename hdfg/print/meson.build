@@ -1,4 +1,7 @@
 core_sources += files(
+  'design.cpp',
+  'design_body.cpp',
+  'design_tensors.cpp',
   'edge_names.cpp',
   'equation.cpp',
   'expression.cpp',
