@@ -1,1 +1,21 @@
-core_sources += files()
+core_sources += files(
+  'assignment.cpp',
+  'blocks.cpp',
+  'builder.cpp',
+  'calls.cpp',
+  'declarations.cpp',
+  'expressions.cpp',
+  'frame.cpp',
+  'given.cpp',
+  'indices.cpp',
+  'instantiate.cpp',
+  'instantiator.cpp',
+  'known.cpp',
+  'scope.cpp',
+  'signature.cpp',
+  'solver.cpp',
+  'subscripts.cpp',
+  'survey.cpp',
+  'term.cpp',
+  'typing.cpp',
+)

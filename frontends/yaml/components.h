@@ -1,0 +1,12 @@
+// Reads components from their YAML form.
+#pragma once
+
+#include "hdfg/io/yaml_tree.h"
+#include "hdfg/syntax/template.h"
+
+namespace hdfg {
+
+/// One entry of a file's `components`. Checks all that does not depend on how it is called.
+[[nodiscard]] Template read_component(const YamlEntry& entry);
+
+}  // namespace hdfg

@@ -1,0 +1,104 @@
+// A graph under construction, and what is known of its values at translation.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "hdfg/graph.h"
+#include "hdfg/instantiate/term.h"
+
+namespace hdfg {
+
+/// A value is needed at translation and cannot be had: it depends on an input, a symbol or a missing param.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The Unavailable for a value that depends on these symbols.
+[[nodiscard]] Unavailable needs_symbols(const std::set<std::string>& symbols);
+
+class Builder {
+ public:
+  /// Gives a param's elements when they are first needed, or throws Unavailable.
+  using Supplier = std::function<Contents()>;
+
+  Builder();
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  [[nodiscard]] Graph& graph() { return graph_; }
+  [[nodiscard]] const Value& value(ValueId id) const { return graph_.value(id); }
+  ValueId add_value(const std::string& name, DType type, Shape shape);
+  [[nodiscard]] Term whole(ValueId id) const;
+
+  /// Appends a node to the open block. Its expressions read by ValueId, and what they read is added to its inputs.
+  void emit(Node node);
+  /// Gives `output` the term at each position of `leading` indices, which are its first axes.
+  void define(ValueId output, const Term& term, const std::vector<Range>& leading, const Location& at);
+  /// A value that holds the term: the tensor that it is, else a new one.
+  ValueId materialize(const Term& term, const std::string& name, const Location& at);
+  ValueId zeros(const std::string& name, DType type, const Shape& shape, const Location& at);
+  /// The value of which the term is all, at each position of `leading`; else kNone.
+  [[nodiscard]] ValueId identify(const Term& term, const std::vector<Range>& leading = {}) const;
+  /// Ranges over the axes of `shape`, under names that `taken` lacks.
+  [[nodiscard]] std::vector<Range> axis_ranges(const Shape& shape, std::set<std::string> taken) const;
+
+  /// Nodes go into a new block until it is closed. `variable` is a loop's range; a block without one may not run.
+  void open_block(std::optional<Range> variable = {});
+  std::vector<Node> close_block();
+  [[nodiscard]] bool in_block() const { return blocks_.size() > 1; }
+  [[nodiscard]] bool in_conditional_block() const;
+  [[nodiscard]] std::vector<Range> loop_variables() const;
+  [[nodiscard]] bool is_loop_variable(const std::string& index) const;
+  Graph finish();
+
+  /// Throws where the condition is false, and adds a Check where only the run can tell.
+  void require(const Expr& condition, const Location& at, const std::function<std::string()>& message);
+  void require_size(const Dim& size, const Location& at, const std::function<std::string()>& what);
+  /// Requires that two sizes match.
+  void require_equal(const Dim& a, const Dim& b, const Location& at, const std::function<std::string()>& message);
+  /// The shape to which two shapes broadcast.
+  Shape broadcast(const Shape& a, const Shape& b, const Location& at, const std::function<std::string()>& message);
+
+  void supply(ValueId param, Supplier supplier);
+  /// For a value that a node will define later, from known values only.
+  void promise(ValueId id) { known_[id]; }
+  [[nodiscard]] bool is_known(ValueId id) const { return known_.contains(id); }
+  /// The name of something in `expr` that is not known at translation; empty if there is none.
+  [[nodiscard]] std::string unknown_in(const Expr& expr) const;
+  /// These throw Unavailable.
+  const Contents& contents(ValueId id);
+  Contents evaluate(const Term& term);
+  /// Replaces the reads of known integers at constant subscripts by their values, where those can be had.
+  Expr fold_known(const Expr& expr);
+
+ private:
+  struct OpenBlock {
+    std::optional<Range> variable = {};
+    std::vector<Node> nodes = {};
+    std::multimap<std::string, Expr> checked = {};  ///< By the symbols that each condition mentions.
+  };
+
+  /// Nothing is evaluated until it is needed, as most known values are weights.
+  struct Knowledge {
+    std::shared_ptr<const Node> recipe = {};
+    Supplier supplier = {};
+    std::optional<Contents> contents = {};
+  };
+
+  [[nodiscard]] Node definition(ValueId output, const Term& term, const std::vector<Range>& leading) const;
+  void remember(const Node& node);
+  std::vector<Contents> run(const Node& node);
+
+  Graph graph_;
+  std::vector<OpenBlock> blocks_;
+  std::unordered_map<ValueId, Knowledge> known_;
+};
+
+/// Turns the ValueIds that the node's expressions read into slots, adding to its inputs.
+void assign_slots(Node& node);
+
+}  // namespace hdfg

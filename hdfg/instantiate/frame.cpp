@@ -1,0 +1,301 @@
+#include "hdfg/instantiate/frame.h"
+
+#include <algorithm>
+
+#include "hdfg/bind.h"
+#include "hdfg/instantiate/elaborator.h"
+#include "hdfg/instantiate/typing.h"
+#include "hdfg/interpret/interpreter.h"
+#include "hdfg/syntax/parser.h"
+
+namespace hdfg {
+namespace {
+
+constexpr int64_t kMaxLetSize = 4096;
+
+Setting setting_of(const std::string& name, Setting::Role role, const Binding& binding) {
+  Setting setting{name, role};
+  if (const auto* text = std::get_if<TextBinding>(&binding)) setting.text = text->text;
+  if (const auto* component = std::get_if<ComponentRef>(&binding)) setting.text = component->name();
+  if (const auto* numbers = std::get_if<StaticBinding>(&binding)) {
+    const List& list = numbers->list;
+    setting.is_list = !list.shape.empty();
+    for (const Expr& element : list.elements) setting.sizes.push_back(*as_size(element));
+    if (list.type == DType::Bool || list.type == DType::U64 || list.shape.size() > 1) setting.text = to_string(list);
+  }
+  return setting;
+}
+
+bool is_setting(const Binding* binding) {
+  return binding != nullptr && (std::holds_alternative<StaticBinding>(*binding) || std::holds_alternative<TextBinding>(*binding) ||
+                                std::holds_alternative<ComponentRef>(*binding));
+}
+
+/// `, with N = 3, K = 5`, for the names of a condition that stand for something else.
+std::string values_in(const Syntax& condition, const Scope& scope) {
+  std::string text;
+  for (const std::string& name : free_names(condition)) {
+    const auto* numbers = scope.find_as<StaticBinding>(name);
+    const auto* word = scope.find_as<TextBinding>(name);
+    const std::string value = numbers != nullptr ? to_string(numbers->list) : word != nullptr ? '"' + word->text + '"' : name;
+    if (value != name) text += fmt::format(", {}{} = {}", text.empty() ? "with " : "", name, value);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(const Template& component, const Survey& survey, const Scope& scope) {
+  std::vector<Setting> settings;
+  for (const auto& [name, type] : scope.types) settings.push_back({.name = name, .role = Setting::Role::Type, .text = std::string(name_of(type))});
+  for (const std::string& name : survey.dimensions) settings.push_back(setting_of(name, Setting::Role::Dimension, *scope.find(name)));
+  for (const auto* list : {&component.args, &component.locals}) {
+    for (const Declaration& declared : *list) {
+      const Binding* binding = scope.find(declared.name);
+      if (is_setting(binding)) settings.push_back(setting_of(declared.name, Setting::Role::Param, *binding));
+    }
+  }
+  return settings;
+}
+
+Frame::Frame(Instantiator& instantiator, const ComponentRef& component, Scope scope, std::string path)
+    : instantiator_(instantiator),
+      component_(component),
+      survey_(instantiator.survey_of(*component.definition)),
+      scope_(std::move(scope)),
+      path_(std::move(path)) {}
+
+void Frame::add_port(const Declaration& declared, Port port) {
+  port.at = declared.at();
+  if (port.incoming != kNone && !declared.is_variadic) {
+    const Value& value = builder_.value(port.incoming);
+    scope_.names.insert_or_assign(declared.name, TensorBinding{port.incoming, value.type, value.shape, port.kind});
+  }
+  traits_.has_state = traits_.has_state || port.kind == Kind::State;
+  ports_[&declared].push_back(std::move(port));
+}
+
+void Frame::accept(const std::vector<Request::Argument>& arguments) {
+  NameSet names;
+  for (const Declaration& declared : definition().args) names.reserve(declared.name);
+  VariadicBinding variadic;
+  for (const Request::Argument& argument : arguments) {
+    const Declaration& declared = *argument.declared;
+    const std::string name = declared.is_variadic ? names.counted(declared.name) : declared.name;
+    const ValueId value = builder_.add_value(name, argument.type, argument.shape);
+    if (argument.supplier) builder_.supply(value, argument.supplier);
+    add_port(declared, {name, declared.kind, value});
+    if (!declared.is_variadic) continue;
+    variadic.values.push_back(value);
+    scope_.names.insert_or_assign(declared.name, variadic);
+  }
+}
+
+void Frame::declare_word(const Declaration& declared) {
+  const std::string flat = join_scope(path_, declared.name);
+  const bool is_text = declared.holds == Declaration::Holds::Text;
+  traits_.reads_given = true;
+  if (!instantiator_.given().has(flat)) {
+    if (!declared.has_default()) throw Error(declared.at(), "the param '{0}' needs a value; give it with --param {0}=VALUE", flat);
+    scope_.names.insert_or_assign(declared.name, Elaborator(*this).word(declared, declared.initial));
+    return;
+  }
+  const std::string given = instantiator_.given().take_text(flat);
+  const Binding word = is_text ? Binding(TextBinding{given}) : scope_.component(parse_expression({given}).syntax);
+  scope_.names.insert_or_assign(declared.name, word);
+}
+
+Default Frame::default_of(const Declaration& declared, DType type, const Shape& shape) {
+  if (!declared.has_default()) return {};
+  Elaborator elaborator(*this);
+  if (DefaultFiles::is_file_call(declared.initial)) return elaborator.file_default(declared, type, shape);
+  const Term term = elaborator.default_term(declared, type, shape);
+  elaborator.finish();
+  try {
+    const Contents contents = builder_.evaluate(term);
+    if (const Tensor* tensor = std::get_if<Tensor>(&contents)) return *tensor;
+    const List& list = std::get<List>(contents);
+    if (list.shape.empty()) return list.elements[0];
+    std::set<std::string> symbols;
+    for (const Expr& element : list.elements) collect_symbols(element, symbols);
+    throw needs_symbols(symbols);
+  } catch (const Unavailable& reason) {
+    // A param whose default cannot be had is one without a value, which is an error only where it is needed.
+    if (is_param(declared.kind)) return {};
+    throw Error(declared.initial.at, "the default of '{}' must be known at translation, but {}", declared.name,
+                reason.diagnostic().main.message);
+  }
+}
+
+Contents Frame::external_contents(const Declaration& declared) {
+  Port& port = ports_.at(&declared).front();
+  const Value value = builder_.value(port.incoming);
+  const std::string flat = join_scope(path_, declared.name);
+  traits_.reads_given = true;
+  std::optional<Contents> contents;
+  if (instantiator_.given().has(flat)) {
+    contents = instantiator_.used_values()[flat] = instantiator_.given().take(flat, value.type, value.shape);
+  } else if (const Expr* fill = std::get_if<Expr>(&port.initial)) {
+    contents = builder_.evaluate(stored_term(*fill, value.shape));
+  } else if (const Tensor* tensor = std::get_if<Tensor>(&port.initial)) {
+    const std::optional<Sizes> sizes = constant_sizes(value.shape);
+    if (sizes) contents = tensor->broadcast_to(*sizes);
+  }
+  if (!contents) throw Unavailable({}, "the param '{0}' has no value; give it with --param {0}=VALUE", flat);
+  port.is_fixed = true;
+  return *contents;
+}
+
+void Frame::declare_external(const Declaration& declared, Kind kind) try {
+  if (declared.holds != Declaration::Holds::Numbers) return declare_word(declared);
+  const std::string flat = join_scope(path_, declared.name);
+  const DType type = scope_.type_of(declared);
+  const Shape shape = Elaborator(*this).declared_shape(declared);
+  Default initial = default_of(declared, type, shape);
+  const ValueId value = builder_.add_value(declared.name, type, shape);
+  add_port(declared, {.name = declared.name, .kind = kind, .incoming = value, .initial = std::move(initial)});
+  if (!is_param(kind)) return;
+  builder_.supply(value, [this, &declared] { return external_contents(declared); });
+  if (!is_param(declared.kind) || !may_be_setting(type, shape)) return;
+  traits_.reads_given = true;
+  if (!instantiator_.given().has(flat) && std::holds_alternative<std::monostate>(ports_.at(&declared).front().initial)) return;
+  if (std::optional<StaticBinding> setting = as_setting(builder_.contents(value))) {
+    scope_.names.insert_or_assign(declared.name, std::move(*setting));
+    ports_.erase(&declared);
+    instantiator_.used_values().erase(flat);
+  }
+} catch (Error& error) {
+  error.locate(declared.at());
+  throw;
+}
+
+void Frame::declare_local(const Declaration& declared) {
+  if (declared.kind == Kind::State || is_param(declared.kind)) return declare_external(declared, declared.kind);
+  Elaborator elaborator(*this);
+  TensorBinding tensor{kNone, scope_.type_of(declared), elaborator.declared_shape(declared), declared.kind};
+  if (declared.has_default()) {
+    Term term = elaborator.default_term(declared, tensor.type, tensor.shape);
+    elaborator.finish();
+    term.shape = tensor.shape;
+    tensor.value = builder_.add_value(declared.name, tensor.type, tensor.shape);
+    builder_.define(tensor.value, term, {}, declared.at());
+  }
+  if (declared.kind == Kind::Output) add_port(declared, {declared.name, Kind::Output});
+  scope_.names.insert_or_assign(declared.name, std::move(tensor));
+}
+
+void Frame::declare_let(const Assignment& let) {
+  const std::string& name = let.targets[0].text;
+  Elaborator elaborator(*this);
+  const Term term = elaborator.index_value(let.value);
+  elaborator.finish();
+  const Dim size = product(term.shape);
+  if (size.is_constant() && size.offset() > kMaxLetSize) {
+    throw Error(let.source.at, "'{}' has more than {} elements; compute it in the body", name, kMaxLetSize);
+  }
+  List list = to_list(elaborator.contents(term, let.value.at, fmt::format("'{}'", name)));
+  scope_.names.insert_or_assign(name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});
+}
+
+void Frame::require(const Expression& condition) {
+  Elaborator elaborator(*this);
+  const Expr holds = elaborator.settled(elaborator.whole_reduction(Reduction::All, elaborator.condition(condition.syntax)));
+  elaborator.finish();
+  builder_.require(holds, condition.source.at, [&] {
+    const std::string& text = condition.source.text;
+    return fmt::format("'{}' requires {}, which does not hold{}", component_.name(),
+                       text.substr(0, text.find_last_not_of(" \n") + 1), values_in(condition.syntax, scope_));
+  });
+}
+
+/// Each as early as its names allow, so that it speaks before the errors that it is there to explain.
+void Frame::check_requirements(bool all) {
+  for (const Expression& condition : definition().requirements) {
+    if (checked_.contains(&condition)) continue;
+    const auto is_bound = [&](const std::string& name) { return scope_.find(name) != nullptr; };
+    if (!all && !std::ranges::all_of(free_names(condition.syntax), is_bound)) continue;
+    checked_.insert(&condition);
+    require(condition);
+  }
+}
+
+std::vector<Port> Frame::finish_ports(const std::vector<Declaration>& declarations) {
+  std::vector<Port> ports;
+  for (const Declaration& declared : declarations) {
+    if (declared.kind == Kind::Output && !written_.contains(declared.name)) {
+      throw Error(declared.at(), "the output '{}' of '{}' is never written", declared.name, component_.name());
+    }
+    for (Port& port : ports_[&declared]) {
+      if (port.kind == Kind::Output || port.kind == Kind::State) {
+        port.outgoing = current(declared.name, *scope_.find_as<TensorBinding>(declared.name), declared.at());
+      }
+      ports.push_back(std::move(port));
+    }
+  }
+  return ports;
+}
+
+void Frame::warn_about_names() {
+  std::map<std::string, Location> locals;
+  for (const auto& [name, writes] : written_) locals.emplace(name, writes.first);
+  for (const Declaration& declared : definition().args) locals.erase(declared.name);
+  for (const Declaration& declared : definition().locals) {
+    locals.insert_or_assign(declared.name, declared.at());
+    // State is there to be read from outside too, and a component param is called, not read.
+    if (declared.kind == Kind::State || declared.holds == Declaration::Holds::Component) locals.erase(declared.name);
+  }
+  for (const auto& [name, at] : locals) {
+    if (!survey_.names_read.contains(name) && !name.starts_with('_')) {
+      instantiator_.warn(at, fmt::format("the local '{}' is never read", name));
+    }
+    if (const auto index = index_names_.find(name); index != index_names_.end()) {
+      instantiator_.warn(index->second, fmt::format("'{}' is an index here, and a local elsewhere in this component", name));
+    }
+  }
+}
+
+Specialisation Frame::build() {
+  check_requirements(false);
+  for (const Assignment& let : definition().lets) {
+    declare_let(let);
+    check_requirements(false);
+  }
+  for (const Declaration& declared : definition().locals) declare_local(declared);
+  check_requirements(true);
+  for (const Declaration& declared : definition().args) {
+    if (declared.kind == Kind::Output) declare_local(declared);
+  }
+  auto signature = std::make_shared<const Signature>(
+      Signature{component_.name(), definition().doc, settings_of(definition(), survey_, scope_), definition().at});
+  builder_.graph().instances.push_back({.signature = std::move(signature), .at = definition().at});
+
+  collect_writes(definition().body, scope_, written_);
+  for (const std::string& label : survey_.labels) scopes_.reserve(label);
+  run(definition().body);
+
+  builder_.graph().arguments = finish_ports(definition().args);
+  builder_.graph().variables = finish_ports(definition().locals);
+  warn_about_names();
+  return {std::make_shared<const Graph>(builder_.finish()), traits_};
+}
+
+const std::string* Frame::scope_of(const Syntax& call) const {
+  const auto found = call_scopes_.find(&call);
+  return found == call_scopes_.end() ? nullptr : &found->second;
+}
+
+bool Frame::is_assigned_once(const std::string& name) const {
+  const auto found = written_.find(name);
+  return found != written_.end() && found->second.count == 1;
+}
+
+const Remark* Frame::why_ended(const std::string& name) const {
+  const auto found = ended_.find(name);
+  return found == ended_.end() ? nullptr : &found->second;
+}
+
+ValueId Frame::current(const std::string& name, const TensorBinding& tensor, const Location& at) {
+  return tensor.value != kNone ? tensor.value : builder_.zeros(name, tensor.type, tensor.shape, at);
+}
+
+}  // namespace hdfg
