@@ -9,7 +9,8 @@
 
 namespace hdfg {
 
-Loaded load(const std::string& path, const Bindings& bindings, const std::vector<std::string>& include_folders) {
+Loaded load(const std::string& path, const Bindings& bindings,
+            const std::vector<std::string>& include_folders) {
   Loaded loaded;
   const std::string extension = extension_of(path);
   if (stored_format_of(path)) {
@@ -17,7 +18,8 @@ Loaded load(const std::string& path, const Bindings& bindings, const std::vector
   } else if (extension == ".yaml" || extension == ".yml") {
     loaded.program = instantiate(*read_design(read_source(path), include_folders), bindings, loaded.warnings);
   } else {
-    throw Error(whole_file(path), "this release reads YAML designs (.yaml, .yml) and stored graphs (.hdfg, .txtpb, .json)");
+    throw Error(whole_file(path),
+                "this release reads YAML designs (.yaml, .yml) and stored graphs (.hdfg, .txtpb, .json)");
   }
   return loaded;
 }

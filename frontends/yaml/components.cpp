@@ -42,31 +42,39 @@ std::span<const YamlPtr> code_items(const YamlFields& fields, std::string_view k
   for (size_t n = 0; n + 1 < items.size() && fields.get(key).is_flow; ++n) {
     const YamlNode& item = items[n]->entries.size() == 1 ? *items[n]->entries[0].value : *items[n];
     const std::string& text = item.scalar.text;
-    const bool is_bare_name = item.form == Form::Scalar && key != "require" && text.find_first_of("=( ") == std::string::npos;
+    const bool is_bare_name =
+        item.form == Form::Scalar && key != "require" && text.find_first_of("=( ") == std::string::npos;
     if (unclosed(text, '(', ')') > 0 || is_bare_name) {
-      throw Error(item.at, "YAML has split this at a comma, because the list is in square brackets; quote it");
+      throw Error(item.at,
+                  "YAML has split this at a comma, because the list is in square brackets; quote it");
     }
   }
   return items;
 }
 
-Expression expression_of(const YamlNode& node, std::string_view what) { return parse_expression(code_of(node, what)); }
+Expression expression_of(const YamlNode& node, std::string_view what) {
+  return parse_expression(code_of(node, what));
+}
 
 std::vector<Expression> conditions_of(const YamlFields& fields) {
   std::vector<Expression> conditions;
-  for (const YamlPtr& item : code_items(fields, "require")) conditions.push_back(expression_of(*item, "a condition"));
+  for (const YamlPtr& item : code_items(fields, "require"))
+    conditions.push_back(expression_of(*item, "a condition"));
   return conditions;
 }
 
 std::vector<Declaration> declarations_of(const YamlFields& fields, std::string_view key) {
   std::vector<Declaration> declarations;
   for (const YamlPtr& item : code_items(fields, key)) {
-    if (item->entries.size() > 1) throw Error(item->entries[1].key.at, "each item of '{}' starts with its own '- '", key);
+    if (item->entries.size() > 1)
+      throw Error(item->entries[1].key.at, "each item of '{}' starts with its own '- '", key);
     if (item->entries.empty()) {
-      throw Error(item->at, "an item of '{}' has the form 'NAME: KIND TYPE[DIMS]', with a space after the colon", key);
+      throw Error(item->at,
+                  "an item of '{}' has the form 'NAME: KIND TYPE[DIMS]', with a space after the colon", key);
     }
     const YamlEntry& entry = item->entries[0];
-    declarations.push_back(parse_declaration(entry.key, code_of(*entry.value, fmt::format("the declaration of '{}'", entry.key.text))));
+    declarations.push_back(parse_declaration(
+        entry.key, code_of(*entry.value, fmt::format("the declaration of '{}'", entry.key.text))));
   }
   return declarations;
 }
@@ -101,24 +109,29 @@ WhileBlock while_block(const YamlNode& node) {
   if (fields.find("limit") == nullptr) {
     throw Error(node.at, "a 'while' block needs a 'limit': the most passes that it may make");
   }
-  return {expression_of(fields.get("while"), "the condition"), expression_of(fields.get("limit"), "the limit"),
-          required_body_of(fields, "do")};
+  return {expression_of(fields.get("while"), "the condition"),
+          expression_of(fields.get("limit"), "the limit"), required_body_of(fields, "do")};
 }
 
 IfBlock if_block(const YamlNode& node) {
   const YamlFields fields(node, "an 'if' block", {"if", "then", "else"});
-  return {expression_of(fields.get("if"), "the condition"), required_body_of(fields, "then"), body_of(fields, "else")};
+  return {expression_of(fields.get("if"), "the condition"), required_body_of(fields, "then"),
+          body_of(fields, "else")};
 }
 
 Statement labelled_statement(const YamlNode& node) {
-  constexpr auto kBlockKeys = std::to_array<std::string_view>({"do", "step", "unroll", "limit", "then", "else"});
+  constexpr auto kBlockKeys =
+      std::to_array<std::string_view>({"do", "step", "unroll", "limit", "then", "else"});
   const YamlEntry& entry = node.entries[0];
   if (std::ranges::find(kBlockKeys, entry.key.text) != kBlockKeys.end()) {
-    throw Error(entry.key.at, "'{}' belongs to a block: align it under its 'for', 'while' or 'if', with no dash", entry.key.text);
+    throw Error(entry.key.at,
+                "'{}' belongs to a block: align it under its 'for', 'while' or 'if', with no dash",
+                entry.key.text);
   }
   if (node.entries.size() > 1) {
     const std::vector<std::string> blocks = {"for", "while", "if"};
-    throw Error(node.at, "a statement with several keys must be a 'for', 'while' or 'if' block{}", did_you_mean(entry.key.text, blocks));
+    throw Error(node.at, "a statement with several keys must be a 'for', 'while' or 'if' block{}",
+                did_you_mean(entry.key.text, blocks));
   }
   std::string label = parse_name(entry.key, "a label");
   return {parse_assignment(code_of(*entry.value, "a labelled statement")), node.at, std::move(label)};

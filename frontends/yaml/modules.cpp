@@ -34,7 +34,8 @@ void check_version(const YamlNode& root) {
     const int64_t version = count_of(*entry.value, "the format version");
     if (version == 0) throw Error(entry.value->at, "there is no format 0; the first is 1");
     if (version > kLanguageVersion) {
-      throw Error(entry.value->at, "this design is in format {}, which is newer than this release reads ({}); upgrade hdfg",
+      throw Error(entry.value->at,
+                  "this design is in format {}, which is newer than this release reads ({}); upgrade hdfg",
                   version, kLanguageVersion);
     }
   }
@@ -53,7 +54,8 @@ std::string identity_of(const std::string& path) {
 
 class ModuleReader {
  public:
-  explicit ModuleReader(const std::vector<std::string>& include_folders) : include_folders_(include_folders) {}
+  explicit ModuleReader(const std::vector<std::string>& include_folders)
+      : include_folders_(include_folders) {}
 
   std::shared_ptr<const Module> read(const std::shared_ptr<const Source>& source, const std::string& identity,
                                      const std::string& library) {
@@ -83,10 +85,12 @@ class ModuleReader {
   void add_import(Module& module, const YamlNode& item) {
     const bool has_alias = item.entries.size() == 1;
     const LocatedText& wanted = scalar_of(has_alias ? *item.entries[0].value : item, "an import");
-    const std::string name = has_alias ? parse_name(item.entries[0].key, "an alias") : fs::path(wanted.text).stem().string();
+    const std::string name =
+        has_alias ? parse_name(item.entries[0].key, "an alias") : fs::path(wanted.text).stem().string();
     const std::shared_ptr<const Module> imported = find(wanted, module);
     if (module.imports.emplace(name, imported).first->second != imported) {
-      throw Error(item.at, "two imports are named '{}'; give one an alias, as in 'other: {}'", name, wanted.text);
+      throw Error(item.at, "two imports are named '{}'; give one an alias, as in 'other: {}'", name,
+                  wanted.text);
     }
   }
 
@@ -94,7 +98,8 @@ class ModuleReader {
     const std::string extension = extension_of(wanted.text);
     if (extension == ".yaml" || extension == ".yml" || wanted.text.find('/') != std::string::npos) {
       const fs::path path = (fs::path(importer.path).parent_path() / wanted.text).lexically_normal();
-      if (!is_file(path)) throw Error(wanted.at, "cannot import '{}': there is no file {}", wanted.text, path.string());
+      if (!is_file(path))
+        throw Error(wanted.at, "cannot import '{}': there is no file {}", wanted.text, path.string());
       return from_file(path, wanted);
     }
     for (const std::string& folder : include_folders_) {
@@ -104,7 +109,9 @@ class ModuleReader {
     const std::string path = fmt::format("{}{}.yaml", kLibraryFolder, wanted.text);
     const std::optional<std::string_view> text = find_resource(path);
     if (!text) throw Error(wanted.at, "there is no library '{}'{}", wanted.text, library_hint(wanted.text));
-    return once("built-in " + path, wanted, [&] { return std::make_shared<const Source>(Source{path, std::string(*text)}); });
+    return once("built-in " + path, wanted, [&] {
+      return std::make_shared<const Source>(Source{path, std::string(*text)});
+    });
   }
 
   std::shared_ptr<const Module> from_file(const fs::path& path, const LocatedText& wanted) {
@@ -112,9 +119,11 @@ class ModuleReader {
   }
 
   template <class Load>
-  std::shared_ptr<const Module> once(const std::string& identity, const LocatedText& wanted, const Load& load) {
+  std::shared_ptr<const Module> once(const std::string& identity, const LocatedText& wanted,
+                                     const Load& load) {
     if (const auto found = modules_.find(identity); found != modules_.end()) {
-      if (!found->second) throw Error(wanted.at, "'{}' imports this file in turn; imports cannot form a cycle", wanted.text);
+      if (!found->second)
+        throw Error(wanted.at, "'{}' imports this file in turn; imports cannot form a cycle", wanted.text);
       return found->second;
     }
     try {
@@ -131,7 +140,8 @@ class ModuleReader {
       if (resource.path.starts_with(kLibraryFolder)) names.push_back(fs::path(resource.path).stem().string());
     }
     const std::string guess = did_you_mean(wanted, names);
-    return guess.empty() ? fmt::format("; name its folder with -I, or import a file as ./{}.yaml", wanted) : guess;
+    return guess.empty() ? fmt::format("; name its folder with -I, or import a file as ./{}.yaml", wanted)
+                         : guess;
   }
 
   const std::vector<std::string>& include_folders_;

@@ -9,7 +9,8 @@
 
 namespace hdfg {
 
-/// Each imported file is read once. A library is looked for in `include_folders`, then among the built-in ones.
+/// Each imported file is read once. A library is looked for in `include_folders`, then among the built-in
+/// ones.
 [[nodiscard]] std::shared_ptr<const Module> read_design(const std::shared_ptr<const Source>& source,
                                                         const std::vector<std::string>& include_folders);
 

@@ -13,7 +13,8 @@ using Form = Syntax::Form;
 bool is_dropped(const Syntax& target) { return target.is(Form::Name) && target.text == "_"; }
 
 bool is_whole_axis(const Syntax& item) {
-  return item.is(Form::Slice) && std::ranges::all_of(item.args, [](const Syntax& part) { return part.is(Form::Omitted); });
+  return item.is(Form::Slice) &&
+         std::ranges::all_of(item.args, [](const Syntax& part) { return part.is(Form::Omitted); });
 }
 
 /// Visits the names in a target's subscripts, except those of tensors that are themselves subscripted.
@@ -38,8 +39,11 @@ void order_by_axis(Equation& equation) {
     const auto range = std::ranges::find(equation.ranges, *index, &Range::index);
     if (range != equation.ranges.end()) ordered.push_back(*range);
   }
-  const auto is_fixed = [](const Range& range) { return !has_indices(range.begin->poly) && !has_indices(range.end->poly); };
-  if (ordered.size() == equation.ranges.size() && std::ranges::all_of(ordered, is_fixed)) equation.ranges = std::move(ordered);
+  const auto is_fixed = [](const Range& range) {
+    return !has_indices(range.begin->poly) && !has_indices(range.end->poly);
+  };
+  if (ordered.size() == equation.ranges.size() && std::ranges::all_of(ordered, is_fixed))
+    equation.ranges = std::move(ordered);
 }
 
 /// The value that a plain definition merely copies, or kNone.
@@ -47,14 +51,17 @@ ValueId copied_value(const Equation& equation, const Shape& shape, const Builder
   const Expr& value = equation.value;
   if (value->op != Op::Read || builder.value(value->slot).shape != shape) return kNone;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (value->args[axis] != equation.target[axis] && (shape[axis] != 1 || as_dim(value->args[axis]) != Dim(0))) return kNone;
+    if (value->args[axis] != equation.target[axis] &&
+        (shape[axis] != 1 || as_dim(value->args[axis]) != Dim(0)))
+      return kNone;
   }
   return value->slot;
 }
 
 bool is_narrow_reduction(const Term& value, DType stored) {
   const Expr& expr = value.expr;
-  const bool can_wrap = expr->op == Op::Reduce && (expr->reduction == Reduction::Sum || expr->reduction == Reduction::Prod);
+  const bool can_wrap =
+      expr->op == Op::Reduce && (expr->reduction == Reduction::Sum || expr->reduction == Reduction::Prod);
   return can_wrap && !value.untyped && is_integer(value.type) && info(value.type).bits < info(stored).bits;
 }
 
@@ -94,9 +101,12 @@ void Elaborator::declare_indices(const Assignment& statement) {
   for (const RangeSyntax& range : statement.ranges) {
     for (Index* index : bind_range(range)) {
       for (Expr* bound : {&index->range.begin, &index->range.end}) {
-        if (!as_dim(*bound)) *bound = poly(size_of(*bound, range.at, "the range of an equation, unlike that of a reduction or a loop,"));
+        if (!as_dim(*bound))
+          *bound = poly(
+              size_of(*bound, range.at, "the range of an equation, unlike that of a reduction or a loop,"));
       }
-      if (std::ranges::find(statement_indices_, index) == statement_indices_.end()) statement_indices_.push_back(index);
+      if (std::ranges::find(statement_indices_, index) == statement_indices_.end())
+        statement_indices_.push_back(index);
     }
   }
   if (!statement_indices_.empty()) order_indices(statement);
@@ -110,15 +120,18 @@ void Elaborator::order_indices(const Assignment& statement) {
   for_each_free_name(statement.value, add_mention);
   for (const RangeSyntax& range : statement.ranges) mentions.push_back(range.index);
   std::vector<Index*> waiting = std::exchange(statement_indices_, {});
-  std::ranges::stable_sort(waiting, {}, [&](const Index* index) { return std::ranges::find(mentions, index->name); });
+  std::ranges::stable_sort(waiting, {},
+                           [&](const Index* index) { return std::ranges::find(mentions, index->name); });
 
   while (!waiting.empty()) {
     const auto next = std::ranges::find_if(waiting, [&](const Index* index) {
       return std::ranges::none_of(waiting, [&](const Index* other) {
-        return mentions_index(index->range.begin->poly, other->range.index) || mentions_index(index->range.end->poly, other->range.index);
+        return mentions_index(index->range.begin->poly, other->range.index) ||
+               mentions_index(index->range.end->poly, other->range.index);
       });
     });
-    if (next == waiting.end()) throw Error(waiting[0]->at, "the range of '{}' depends on itself", waiting[0]->name);
+    if (next == waiting.end())
+      throw Error(waiting[0]->at, "the range of '{}' depends on itself", waiting[0]->name);
     const Index& index = *statement_indices_.emplace_back(*next);
     waiting.erase(next);
     enter(index);
@@ -127,7 +140,8 @@ void Elaborator::order_indices(const Assignment& statement) {
     for (const auto& [name, unused] : scope_->names) declared.push_back(name);
     std::ranges::sort(declared);
     if (const std::string guess = did_you_mean(index.name, declared); !guess.empty()) {
-      frame_.instantiator().warn(index.at, fmt::format("'{}' is taken as an index, and appears only once{}", index.name, guess));
+      frame_.instantiator().warn(
+          index.at, fmt::format("'{}' is taken as an index, and appears only once{}", index.name, guess));
     }
   }
 }
@@ -139,38 +153,49 @@ Elaborator::Target Elaborator::target_of(const Syntax& syntax, const Assignment&
   const auto* numbers = std::get_if<StaticBinding>(binding);
   const bool is_plain = syntax.is(Form::Name) && !statement.update;
   if (binding == nullptr && statement.update) fail_unknown(name);
-  if (binding == nullptr || (numbers != nullptr && numbers->role == kLocalRole)) return {&syntax, name.text, std::nullopt};
+  if (binding == nullptr || (numbers != nullptr && numbers->role == kLocalRole))
+    return {&syntax, name.text, std::nullopt};
   if (tensor == nullptr || tensor->kind == Kind::Input || is_param(tensor->kind)) {
-    throw Error(name.at, "'{}' is {}, so it cannot be written; copy it to a new name first", name.text, role_of(*binding));
+    throw Error(name.at, "'{}' is {}, so it cannot be written; copy it to a new name first", name.text,
+                role_of(*binding));
   }
   if (is_plain && !tensor->is_declared) return {&syntax, name.text, std::nullopt};
-  return {&syntax, name.text, syntax.is(Form::Name) ? Part{whole_axes(tensor->shape), tensor->shape} : select_part(syntax, tensor->shape, true)};
+  return {&syntax, name.text,
+          syntax.is(Form::Name) ? Part{whole_axes(tensor->shape), tensor->shape}
+                                : select_part(syntax, tensor->shape, true)};
 }
 
 std::vector<Term> Elaborator::values_of(const Assignment& statement) {
   const Syntax& written = statement.value;
   const size_t count = statement.targets.size();
-  const std::optional<ComponentRef> callee = written.is(Form::Call) ? scope_->find_component(written.args[0]) : std::nullopt;
+  const std::optional<ComponentRef> callee =
+      written.is(Form::Call) ? scope_->find_component(written.args[0]) : std::nullopt;
   if (!callee) {
     Term term = value(written);
     if (count == 1) return {std::move(term)};
     throw Error(written.at, "this gives one value, so the statement needs one target, not {}", count);
   }
-  const auto outputs = static_cast<size_t>(std::ranges::count(callee->definition->args, Kind::Output, &Declaration::kind));
+  const auto outputs =
+      static_cast<size_t>(std::ranges::count(callee->definition->args, Kind::Output, &Declaration::kind));
   if (outputs == count) return call(written, *callee);
   std::string names;
   for (const Declaration& declared : callee->definition->args) {
     if (declared.kind == Kind::Output) names += (names.empty() ? " (" : ", ") + declared.name;
   }
-  throw Error(written.at, "'{}' has {} output{}{}, but the statement has {} target{}{}", callee->name(), outputs, outputs == 1 ? "" : "s",
-              names.empty() ? "" : names + ")", count, count == 1 ? "" : "s", outputs > count ? "; '_' drops an output" : "");
+  throw Error(written.at, "'{}' has {} output{}{}, but the statement has {} target{}{}", callee->name(),
+              outputs, outputs == 1 ? "" : "s", names.empty() ? "" : names + ")", count,
+              count == 1 ? "" : "s", outputs > count ? "; '_' drops an output" : "");
 }
 
 void Elaborator::check_indices_in(const Syntax& target) const {
-  const std::set<std::string> names = statement_indices_.empty() ? std::set<std::string>() : free_names(target);
+  const std::set<std::string> names =
+      statement_indices_.empty() ? std::set<std::string>() : free_names(target);
   for (const Index* index : statement_indices_) {
     if (names.contains(index->name)) continue;
-    throw Error(target.at, "the index '{0}' is not in this target, so '=' would overwrite itself; use '+=' or sum[{0}](...)", index->name);
+    throw Error(
+        target.at,
+        "the index '{0}' is not in this target, so '=' would overwrite itself; use '+=' or sum[{0}](...)",
+        index->name);
   }
 }
 
@@ -186,23 +211,30 @@ Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& va
     }
   };
   const auto refuse = [&](const Syntax& item) {
-    return Error(item.at, "a new local takes its shape from plain indices that run from 0 to a fixed end; declare '{}' in 'locals'", tensor_name(target)->text);
+    return Error(item.at,
+                 "a new local takes its shape from plain indices that run from 0 to a fixed end; declare "
+                 "'{}' in 'locals'",
+                 tensor_name(target)->text);
   };
   const auto add_index = [&](const Syntax& item, const Expr& subscript) {
-    const auto index = std::ranges::find_if(statement_indices_, [&](const Index* own) { return index_expr(own->range.index) == subscript; });
+    const auto index = std::ranges::find_if(
+        statement_indices_, [&](const Index* own) { return index_expr(own->range.index) == subscript; });
     const bool is_unit = item.is(Form::Spread) && as_dim(subscript) == Dim(0);
-    if (!is_unit && (index == statement_indices_.end() || std::ranges::count(part.subscripts, subscript) > 0)) throw refuse(item);
+    if (!is_unit && (index == statement_indices_.end() || std::ranges::count(part.subscripts, subscript) > 0))
+      throw refuse(item);
     const Dim size = is_unit ? 1 : *as_dim((*index)->range.end);
     if (!is_unit && (as_dim((*index)->range.begin) != Dim(0) || has_indices(size))) throw refuse(item);
     shape.push_back(size.is_constant() ? max(size, 0) : size);
-    builder_.require_size(shape.back(), item.at, [&] { return fmt::format("the range of '{}'", (*index)->name); });
+    builder_.require_size(shape.back(), item.at,
+                          [&] { return fmt::format("the range of '{}'", (*index)->name); });
     part.subscripts.push_back(subscript);
   };
   if (slices > remaining.size()) throw refuse(target);
   for (size_t n = 1; n < target.args.size(); ++n) {
     const Syntax& item = target.args[n];
     if (item.is(Form::Ellipsis) || is_whole_axis(item)) {
-      add_remaining(std::min(item.is(Form::Ellipsis) ? remaining.size() - slices : 1, remaining.size() - next));
+      add_remaining(
+          std::min(item.is(Form::Ellipsis) ? remaining.size() - slices : 1, remaining.size() - next));
     } else if (item.is(Form::Spread)) {
       for (const Term& element : elements(index_value(item.args[0]), item.at)) add_index(item, element.expr);
     } else if (item.is(Form::Name)) {
@@ -216,27 +248,33 @@ Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& va
 }
 
 void Elaborator::define_local(const Target& target, const Term& value, const std::string& name) {
-  const bool stays_untyped = value.untyped && value.shape.empty() && target.syntax->is(Form::Name) && frame_.is_assigned_once(target.name);
+  const bool stays_untyped = value.untyped && value.shape.empty() && target.syntax->is(Form::Name) &&
+                             frame_.is_assigned_once(target.name);
   if (stays_untyped && !contains(value.expr, Op::Read)) {
-    scope_->names.insert_or_assign(target.name, StaticBinding{{value.type, {}, {value.expr}}, true, kLocalRole});
+    scope_->names.insert_or_assign(target.name,
+                                   StaticBinding{{value.type, {}, {value.expr}}, true, kLocalRole});
     return;
   }
-  TensorBinding tensor{kNone, stays_untyped ? value.type : settled_type(value), {}, Kind::Local, false, stays_untyped};
+  TensorBinding tensor{kNone,        stays_untyped ? value.type : settled_type(value), {}, Kind::Local, false,
+                       stays_untyped};
   // An untyped value meets the tensor that a block carries, which cannot change its type.
   const auto* before = frame_.is_carried(target.name) ? scope_->find_as<TensorBinding>(target.name) : nullptr;
-  if (before != nullptr && value.untyped && family_of(value.type) <= family_of(before->type)) tensor.type = before->type;
+  if (before != nullptr && value.untyped && family_of(value.type) <= family_of(before->type))
+    tensor.type = before->type;
   const Part part = new_local_part(*target.syntax, value, tensor.shape);
   const Expr stored = stored_expr(convert_term(value, tensor.type, fmt::format("'{}'", target.name)));
   emit_equation(target, part, std::move(tensor), stored, std::nullopt, name);
 }
 
-void Elaborator::write(const Target& target, const Term& value, std::optional<Op> update, const std::string& name) {
+void Elaborator::write(const Target& target, const Term& value, std::optional<Op> update,
+                       const std::string& name) {
   const TensorBinding tensor = *scope_->find_as<TensorBinding>(target.name);
   const Location& at = target.syntax->at;
   const Shape& shape = target.part->shape;
   const auto mismatch = [&] {
-    return fmt::format("the value has the shape {}, which does not fit {}'{}', of the shape {}", to_string(value.shape),
-                       target.syntax->is(Form::Name) ? "" : "this part of ", target.name, to_string(shape));
+    return fmt::format("the value has the shape {}, which does not fit {}'{}', of the shape {}",
+                       to_string(value.shape), target.syntax->is(Form::Name) ? "" : "this part of ",
+                       target.name, to_string(shape));
   };
   for (size_t n = 1; n <= value.shape.size(); ++n) {
     const Dim& size = value.shape[value.shape.size() - n];
@@ -245,24 +283,32 @@ void Elaborator::write(const Target& target, const Term& value, std::optional<Op
   }
 
   const Term old = stored_term(read(kNone, tensor.type, {}));
-  if (!tensor.is_declared && (family_of(value.type) > family_of(tensor.type) || (!value.untyped && meet(tensor.type, value.type) != tensor.type))) {
-    throw Error(at, "'{}' became {} when it was first assigned, and this would narrow {} into it; declare it in 'locals'", target.name,
-                name_of(tensor.type), type_words(value));
+  if (!tensor.is_declared && (family_of(value.type) > family_of(tensor.type) ||
+                              (!value.untyped && meet(tensor.type, value.type) != tensor.type))) {
+    throw Error(
+        at,
+        "'{}' became {} when it was first assigned, and this would narrow {} into it; declare it in 'locals'",
+        target.name, name_of(tensor.type), type_words(value));
   }
   if (is_narrow_reduction(value, tensor.type)) {
-    frame_.instantiator().warn(statement_->value.at, fmt::format("this reduction is computed in {0} and may wrap before it becomes {1}; cast its terms, as in {1}(x[k])",
-                                                                 name_of(value.type), name_of(tensor.type)));
+    frame_.instantiator().warn(statement_->value.at,
+                               fmt::format("this reduction is computed in {0} and may wrap before it becomes "
+                                           "{1}; cast its terms, as in {1}(x[k])",
+                                           name_of(value.type), name_of(tensor.type)));
   }
   const std::string what = fmt::format("'{}'", target.name);
-  if (!update) return emit_equation(target, *target.part, tensor, stored_expr(convert_term(value, tensor.type, what)), update, name);
+  if (!update)
+    return emit_equation(target, *target.part, tensor, stored_expr(convert_term(value, tensor.type, what)),
+                         update, name);
   const Term combined = operate(*update, {old, value});
-  const bool stays_bool = old.type == DType::Bool && value.type == DType::Bool && (update == Op::Max || update == Op::Min);
+  const bool stays_bool =
+      old.type == DType::Bool && value.type == DType::Bool && (update == Op::Max || update == Op::Min);
   if (!stays_bool) static_cast<void>(convert_term(combined, tensor.type, what));
   emit_equation(target, *target.part, tensor, cast(combined.expr->type, value.expr), update, name);
 }
 
-void Elaborator::emit_equation(const Target& target, const Part& part, TensorBinding tensor, const Expr& value,
-                               std::optional<Op> update, const std::string& name) {
+void Elaborator::emit_equation(const Target& target, const Part& part, TensorBinding tensor,
+                               const Expr& value, std::optional<Op> update, const std::string& name) {
   Equation equation{.ranges = {}, .target = part.subscripts, .value = value, .update = update};
   for (const Index* index : statement_indices_) equation.ranges.push_back(index->range);
   // Axes of size 1 get a range too, so that a definition of a whole tensor always has the same form.
@@ -295,7 +341,11 @@ void Elaborator::emit_equation(const Target& target, const Part& part, TensorBin
     equation.has_base = !is_plain && tensor.value != kNone;
     std::vector<ValueId> inputs(equation.has_base ? 1 : 0, tensor.value);
     tensor.value = builder_.add_value(target.name, tensor.type, tensor.shape);
-    builder_.emit({.op = std::move(equation), .inputs = std::move(inputs), .outputs = {tensor.value}, .name = name, .at = target.syntax->at});
+    builder_.emit({.op = std::move(equation),
+                   .inputs = std::move(inputs),
+                   .outputs = {tensor.value},
+                   .name = name,
+                   .at = target.syntax->at});
   }
   scope_->names.insert_or_assign(target.name, std::move(tensor));
 }

@@ -23,7 +23,8 @@ const TensorBinding* writable_in(const std::optional<Binding>& binding) {
 template <class T>
 class Temporarily {
  public:
-  Temporarily(T& variable, T value) : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
+  Temporarily(T& variable, T value)
+      : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
   Temporarily(const Temporarily&) = delete;
   Temporarily& operator=(const Temporarily&) = delete;
   ~Temporarily() { variable_ = std::move(before_); }
@@ -40,7 +41,8 @@ Range values_of(const Loop& loop) {
   const std::optional<Dim> end = as_dim(loop.range.end);
   if (!begin || !end) return loop.range;
   const Dim reach = floor_div(*end - *begin - 1, loop.step) * loop.step;
-  return {loop.range.index, poly(loop.downward ? *end - 1 - reach : *begin), poly(loop.downward ? *end : *begin + reach + 1)};
+  return {loop.range.index, poly(loop.downward ? *end - 1 - reach : *begin),
+          poly(loop.downward ? *end : *begin + reach + 1)};
 }
 
 }  // namespace
@@ -74,13 +76,16 @@ void Frame::run(const Statement& statement) {
 
 std::string Frame::name_calls(const Statement& statement) {
   call_scopes_.clear();
-  std::string label = unrolled_depth_ > 0 && !statement.label.empty() ? scopes_.counted(statement.label) : statement.label;
+  std::string label =
+      unrolled_depth_ > 0 && !statement.label.empty() ? scopes_.counted(statement.label) : statement.label;
   const auto* assignment = std::get_if<Assignment>(&statement.form);
   for (const Syntax* expression : expressions_of(statement)) {
     for_each_call(*expression, scope_, [&](const Syntax& call, const ComponentRef& callee) {
       const bool takes_label = !label.empty() && &call == &assignment->value;
       if (!takes_label && unrolled_under_dimension_test_) {
-        instantiator_.warn(call.at, "this call is unrolled inside an 'if' on a dimension; give it a label, or the names of later instances depend on whether that dimension is fixed");
+        instantiator_.warn(call.at,
+                           "this call is unrolled inside an 'if' on a dimension; give it a label, or the "
+                           "names of later instances depend on whether that dimension is fixed");
       }
       call_scopes_[&call] = takes_label ? std::exchange(label, {}) : scopes_.counted(callee.definition->name);
     });
@@ -120,18 +125,23 @@ void Frame::run_for(const ForBlock& block, const Location& at) {
   Loop loop{.range = elaborator.bounds(block.range), .downward = block.range.downward};
   if (block.step) {
     loop.step = elaborator.constant_size(block.step->syntax, "the step");
-    if (loop.step < 1) throw Error(block.step->source.at, "the step is {}, but it must be positive, also in a downward loop", loop.step);
+    if (loop.step < 1)
+      throw Error(block.step->source.at, "the step is {}, but it must be positive, also in a downward loop",
+                  loop.step);
   }
   if (block.unroll) {
     for (Expr* bound : {&loop.range.begin, &loop.range.end}) {
-      *bound = poly(elaborator.constant_of(elaborator.size_of(*bound, block.range.at, "the range of an unrolled loop"), block.range.at, "the range of an unrolled loop"));
+      *bound = poly(
+          elaborator.constant_of(elaborator.size_of(*bound, block.range.at, "the range of an unrolled loop"),
+                                 block.range.at, "the range of an unrolled loop"));
     }
   }
   elaborator.finish();
   if (block.unroll) {
     run_unrolled(block, loop);
   } else {
-    scope_.names.insert_or_assign(block.range.index, StaticBinding{scalar_list(Dim::index(block.range.index)), true, "loop variable"});
+    scope_.names.insert_or_assign(
+        block.range.index, StaticBinding{scalar_list(Dim::index(block.range.index)), true, "loop variable"});
     run_loop(std::move(loop), block.body, at, nullptr);
   }
   scope_.names.erase(block.range.index);
@@ -142,13 +152,15 @@ void Frame::run_unrolled(const ForBlock& block, const Loop& loop) {
   const int64_t end = loop.range.end->value.integer;
   const int64_t passes = floor_div(Dim(end) - begin + loop.step - 1, loop.step).offset();
   if (passes > kMaxUnrolledPasses) {
-    throw Error(block.range.at, "this loop has {} passes, and at most {} can be unrolled", passes, kMaxUnrolledPasses);
+    throw Error(block.range.at, "this loop has {} passes, and at most {} can be unrolled", passes,
+                kMaxUnrolledPasses);
   }
   const Temporarily depth(unrolled_depth_, unrolled_depth_ + 1);
   const Temporarily tested(unrolled_under_dimension_test_, under_dimension_test_);
   for (int64_t pass = 0; pass < passes; ++pass) {
     const int64_t value = loop.downward ? end - 1 - pass * loop.step : begin + pass * loop.step;
-    scope_.names.insert_or_assign(block.range.index, StaticBinding{scalar_list(value), true, "loop variable"});
+    scope_.names.insert_or_assign(block.range.index,
+                                  StaticBinding{scalar_list(value), true, "loop variable"});
     traits_.add({.flat_nodes = block.body.empty() ? 1 : 0});
     run(block.body);
   }
@@ -161,7 +173,8 @@ void Frame::run_while(const WhileBlock& block, const Location& at) {
   run_loop(std::move(loop), block.body, at, &block.condition);
 }
 
-void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Location& at, const Expression* condition) {
+void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Location& at,
+                     const Expression* condition) {
   const Snapshot before = snapshot({&body});
   std::vector<ValueId> initial;
   std::vector<std::string> names;
@@ -196,7 +209,9 @@ void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Locati
     const TensorBinding& last = *scope_.find_as<TensorBinding>(names[n]);
     auto& tensor = std::get<TensorBinding>(*after.at(names[n]));
     if (last.type != tensor.type || last.shape != tensor.shape) {
-      throw Error(at, "'{}' is {} before this loop, but {} after a pass; it must keep its type and shape, so declare it in 'locals'",
+      throw Error(at,
+                  "'{}' is {} before this loop, but {} after a pass; it must keep its type and shape, so "
+                  "declare it in 'locals'",
                   names[n], describe(tensor.type, tensor.shape), describe(last.type, last.shape));
     }
     if (last.value == carried[n]) {
@@ -209,11 +224,15 @@ void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Locati
     node.outputs.push_back(tensor.value = builder_.add_value(names[n], tensor.type, tensor.shape));
   }
   for (const auto& [name, binding] : before) {
-    if (!binding) ended_.insert_or_assign(name, Remark{at, "it is first assigned inside a loop, and ends with it; assign it before the loop"});
+    if (!binding)
+      ended_.insert_or_assign(
+          name,
+          Remark{at, "it is first assigned inside a loop, and ends with it; assign it before the loop"});
   }
   restore(after);
   node.op = std::move(loop);
-  if (!unchanged.empty()) replace_uses(node, [&](ValueId id) { return unchanged.contains(id) ? unchanged.at(id) : id; });
+  if (!unchanged.empty())
+    replace_uses(node, [&](ValueId id) { return unchanged.contains(id) ? unchanged.at(id) : id; });
   builder_.emit(std::move(node));
 }
 
@@ -221,10 +240,11 @@ void Frame::run_if(const IfBlock& block, const Location& at) {
   Elaborator elaborator(*this);
   const Expr condition = elaborator.settled(elaborator.scalar_condition(block.condition.syntax));
   elaborator.finish();
-  const bool tests_dimension = std::ranges::any_of(free_names(block.condition.syntax), [&](const std::string& name) {
-    const auto* numbers = scope_.find_as<StaticBinding>(name);
-    return numbers != nullptr && numbers->role == kDimensionRole && numbers->list.shape.empty();
-  });
+  const bool tests_dimension =
+      std::ranges::any_of(free_names(block.condition.syntax), [&](const std::string& name) {
+        const auto* numbers = scope_.find_as<StaticBinding>(name);
+        return numbers != nullptr && numbers->role == kDimensionRole && numbers->list.shape.empty();
+      });
   const Temporarily tested(under_dimension_test_, under_dimension_test_ || tests_dimension);
   if (const std::optional<bool> decided = Facts().decide(condition)) {
     *decided ? run(block.then) : skip(block.then);
@@ -234,7 +254,8 @@ void Frame::run_if(const IfBlock& block, const Location& at) {
   std::set<std::string> symbols = undecided_symbols_;
   if (builder_.unknown_in(condition).empty()) collect_symbols(condition, symbols);
   const Temporarily undecided(undecided_symbols_, std::move(symbols));
-  run_branches(block, builder_.materialize(untyped_term(condition), "condition", block.condition.source.at), at);
+  run_branches(block, builder_.materialize(untyped_term(condition), "condition", block.condition.source.at),
+               at);
 }
 
 void Frame::run_branches(const IfBlock& block, ValueId condition, const Location& at) {
@@ -263,12 +284,16 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const Location
     const TensorBinding* then = writable_in(ends[0].at(name));
     const TensorBinding* otherwise = writable_in(ends[1].at(name));
     if (then == nullptr || otherwise == nullptr) {
-      ended_.insert_or_assign(name, Remark{at, "only one branch of a run-time 'if' assigns it; assign it in both, or before the 'if'"});
+      ended_.insert_or_assign(
+          name,
+          Remark{at, "only one branch of a run-time 'if' assigns it; assign it in both, or before the 'if'"});
       continue;
     }
     if (then->value == otherwise->value) continue;
     if (then->type != otherwise->type || then->shape != otherwise->shape) {
-      throw Error(at, "'{}' is {} if this condition holds, but {} if not; it must have one type and shape, so declare it in 'locals'",
+      throw Error(at,
+                  "'{}' is {} if this condition holds, but {} if not; it must have one type and shape, so "
+                  "declare it in 'locals'",
                   name, describe(then->type, then->shape), describe(otherwise->type, otherwise->shape));
     }
     blocks[0].results.push_back(then->value);

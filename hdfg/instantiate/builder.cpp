@@ -9,12 +9,15 @@
 namespace hdfg {
 namespace {
 
-bool is_bare_symbol(const Dim& dim) { return dim.as_atom() != nullptr && dim.as_atom()->kind == Atom::Kind::Symbol; }
+bool is_bare_symbol(const Dim& dim) {
+  return dim.as_atom() != nullptr && dim.as_atom()->kind == Atom::Kind::Symbol;
+}
 
 /// Whether an equation spells out a tensor element by element: a list, or lists of them, of constants.
 bool is_table(const Expr& expr) {
   if (expr->op != Op::Pick || as_index(expr->args[0]) == nullptr) return false;
-  return std::all_of(expr->args.begin() + 1, expr->args.end(), [](const Expr& item) { return item->op == Op::Const || is_table(item); });
+  return std::all_of(expr->args.begin() + 1, expr->args.end(),
+                     [](const Expr& item) { return item->op == Op::Const || is_table(item); });
 }
 
 }  // namespace
@@ -53,7 +56,8 @@ void Builder::emit(Node node) {
     const size_t used = free_indices(equation->value).size();
     const auto is_own = [&](const std::string& index) { return !is_loop_variable(index); };
     // A table that is only repeated along other axes stays an equation, and so stays small.
-    if (sizes && is_plain_definition(*equation, shape) && std::ranges::all_of(free_indices(equation->value), is_own) &&
+    if (sizes && is_plain_definition(*equation, shape) &&
+        std::ranges::all_of(free_indices(equation->value), is_own) &&
         used + static_cast<size_t>(std::ranges::count(*sizes, 1)) >= sizes->size()) {
       node.op = Constant{evaluate_node(graph_, node, {}).front()};
     }
@@ -68,7 +72,8 @@ std::vector<Range> Builder::axis_ranges(const Shape& shape, std::set<std::string
   for (size_t count = 0; ranges.size() < shape.size(); ++count) {
     std::string name(1, kLetters[count % kLetters.size()]);
     if (count >= kLetters.size()) name += std::to_string(count / kLetters.size() + 1);
-    if (!is_loop_variable(name) && taken.insert(name).second) ranges.push_back({name, Expr(), poly(shape[ranges.size()])});
+    if (!is_loop_variable(name) && taken.insert(name).second)
+      ranges.push_back({name, Expr(), poly(shape[ranges.size()])});
   }
   return ranges;
 }
@@ -88,7 +93,8 @@ Node Builder::definition(ValueId output, const Term& term, const std::vector<Ran
   return {.op = std::move(equation), .outputs = {output}};
 }
 
-void Builder::define(ValueId output, const Term& term, const std::vector<Range>& leading, const Location& at) {
+void Builder::define(ValueId output, const Term& term, const std::vector<Range>& leading,
+                     const Location& at) {
   Node node = definition(output, term, leading);
   node.at = at;
   emit(std::move(node));
@@ -128,7 +134,8 @@ std::vector<Node> Builder::close_block() {
 }
 
 bool Builder::in_conditional_block() const {
-  return std::any_of(blocks_.begin() + 1, blocks_.end(), [](const OpenBlock& block) { return !block.variable; });
+  return std::any_of(blocks_.begin() + 1, blocks_.end(),
+                     [](const OpenBlock& block) { return !block.variable; });
 }
 
 std::vector<Range> Builder::loop_variables() const {
@@ -140,7 +147,8 @@ std::vector<Range> Builder::loop_variables() const {
 }
 
 bool Builder::is_loop_variable(const std::string& index) const {
-  return std::ranges::any_of(blocks_, [&](const OpenBlock& block) { return block.variable && block.variable->index == index; });
+  return std::ranges::any_of(
+      blocks_, [&](const OpenBlock& block) { return block.variable && block.variable->index == index; });
 }
 
 Graph Builder::finish() {
@@ -148,7 +156,8 @@ Graph Builder::finish() {
   return std::move(graph_);
 }
 
-void Builder::require(const Expr& condition, const Location& at, const std::function<std::string()>& message) {
+void Builder::require(const Expr& condition, const Location& at,
+                      const std::function<std::string()>& message) {
   const std::optional<bool> holds = Facts().decide(condition);
   if (holds == true) return;
   // A block that depends on a symbol may be one that never runs, so only a constant fails there.
@@ -167,18 +176,19 @@ void Builder::require(const Expr& condition, const Location& at, const std::func
 
 void Builder::require_size(const Dim& size, const Location& at, const std::function<std::string()>& what) {
   if (size.is_constant() && size.offset() >= 0) return;
-  require(apply(Op::GreaterEqual, {poly(size), Expr()}), at, [&] {
-    return fmt::format("{} is {}, and a size cannot be negative", what(), to_string(size));
-  });
+  require(apply(Op::GreaterEqual, {poly(size), Expr()}), at,
+          [&] { return fmt::format("{} is {}, and a size cannot be negative", what(), to_string(size)); });
 }
 
-void Builder::require_equal(const Dim& a, const Dim& b, const Location& at, const std::function<std::string()>& message) {
+void Builder::require_equal(const Dim& a, const Dim& b, const Location& at,
+                            const std::function<std::string()>& message) {
   if (a == b) return;
   if ((a - b).is_constant() || (is_bare_symbol(a) && is_bare_symbol(b))) throw Error(at, "{}", message());
   require(apply(Op::Equal, {poly(a), poly(b)}), at, message);
 }
 
-Shape Builder::broadcast(const Shape& a, const Shape& b, const Location& at, const std::function<std::string()>& message) {
+Shape Builder::broadcast(const Shape& a, const Shape& b, const Location& at,
+                         const std::function<std::string()>& message) {
   Shape result = a.size() >= b.size() ? a : b;
   const Shape& shorter = a.size() >= b.size() ? b : a;
   for (size_t n = 0; n < shorter.size(); ++n) {

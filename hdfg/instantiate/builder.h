@@ -34,7 +34,8 @@ class Builder {
   ValueId add_value(const std::string& name, DType type, Shape shape);
   [[nodiscard]] Term whole(ValueId id) const;
 
-  /// Appends a node to the open block. Its expressions read by ValueId, and what they read is added to its inputs.
+  /// Appends a node to the open block. Its expressions read by ValueId, and what they read is added to its
+  /// inputs.
   void emit(Node node);
   /// Gives `output` the term at each position of `leading` indices, which are its first axes.
   void define(ValueId output, const Term& term, const std::vector<Range>& leading, const Location& at);
@@ -46,7 +47,8 @@ class Builder {
   /// Ranges over the axes of `shape`, under names that `taken` lacks.
   [[nodiscard]] std::vector<Range> axis_ranges(const Shape& shape, std::set<std::string> taken) const;
 
-  /// Nodes go into a new block until it is closed. `variable` is a loop's range; a block without one may not run.
+  /// Nodes go into a new block until it is closed. `variable` is a loop's range; a block without one may not
+  /// run.
   void open_block(std::optional<Range> variable = {});
   std::vector<Node> close_block();
   [[nodiscard]] bool in_block() const { return blocks_.size() > 1; }
@@ -59,9 +61,11 @@ class Builder {
   void require(const Expr& condition, const Location& at, const std::function<std::string()>& message);
   void require_size(const Dim& size, const Location& at, const std::function<std::string()>& what);
   /// Requires that two sizes match.
-  void require_equal(const Dim& a, const Dim& b, const Location& at, const std::function<std::string()>& message);
+  void require_equal(const Dim& a, const Dim& b, const Location& at,
+                     const std::function<std::string()>& message);
   /// The shape to which two shapes broadcast.
-  Shape broadcast(const Shape& a, const Shape& b, const Location& at, const std::function<std::string()>& message);
+  Shape broadcast(const Shape& a, const Shape& b, const Location& at,
+                  const std::function<std::string()>& message);
 
   void supply(ValueId param, Supplier supplier);
   /// For a value that a node will define later, from known values only.

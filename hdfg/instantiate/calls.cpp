@@ -16,7 +16,8 @@ constexpr size_t kMaxMappedAxes = 16;
 /// Whether evaluating the term where the statement does not could read outside a tensor or a list.
 bool needs_guard(const Term& term, const Builder& builder) {
   if (builder.identify(term) != kNone) return false;
-  return contains(term.expr, Op::Read) || (contains(term.expr, Op::Pick) && !std::ranges::all_of(free_indices(term.expr), is_axis_index));
+  return contains(term.expr, Op::Read) ||
+         (contains(term.expr, Op::Pick) && !std::ranges::all_of(free_indices(term.expr), is_axis_index));
 }
 
 Shape sizes_of(const std::vector<Range>& box) {
@@ -25,10 +26,13 @@ Shape sizes_of(const std::vector<Range>& box) {
   return sizes;
 }
 
-void prepend(Shape& shape, const Shape& leading) { shape.insert(shape.begin(), leading.begin(), leading.end()); }
+void prepend(Shape& shape, const Shape& leading) {
+  shape.insert(shape.begin(), leading.begin(), leading.end());
+}
 
 /// The entry of a mapped tensor that belongs to the current indices.
-Term entry_of(ValueId id, DType type, const Mapping& mapping, const std::vector<Expr>& subscripts, Shape shape) {
+Term entry_of(ValueId id, DType type, const Mapping& mapping, const std::vector<Expr>& subscripts,
+              Shape shape) {
   std::vector<Expr> position = mapping.position();
   position.insert(position.end(), subscripts.begin(), subscripts.end());
   return stored_term(read(id, type, std::move(position)), std::move(shape));
@@ -59,7 +63,8 @@ void Elaborator::emit_ready() {
   }
 }
 
-ValueId Elaborator::tabulate(const Term& term, const Mapping& mapping, bool is_guarded, const std::string& name, const Location& at) {
+ValueId Elaborator::tabulate(const Term& term, const Mapping& mapping, bool is_guarded,
+                             const std::string& name, const Location& at) {
   const std::vector<Range> box = mapping.box();
   Term boxed = term;
   boxed.expr = mapping.localize(term.expr);
@@ -81,11 +86,15 @@ Term Elaborator::subscript_expression(const Syntax& syntax) {
   Term result;
   if (const ValueId whole = builder_.identify(base); whole != kNone) {
     result = stored_term(read(whole, base.type, part.subscripts), part.shape);
-  } else if (is_list && base.shape.size() == 1 && base.expr->op == Op::Pick && base.shape[0] != 1 && !part.subscripts.empty()) {
-    result = {pick(part.subscripts[0], {base.expr->args.begin() + 1, base.expr->args.end()}), base.type, part.shape};
-  } else if (sizes && element_count(*sizes) <= kMaxSettingSize && (is_list || !contains(base.expr, Op::Read))) {
+  } else if (is_list && base.shape.size() == 1 && base.expr->op == Op::Pick && base.shape[0] != 1 &&
+             !part.subscripts.empty()) {
+    result = {pick(part.subscripts[0], {base.expr->args.begin() + 1, base.expr->args.end()}), base.type,
+              part.shape};
+  } else if (sizes && element_count(*sizes) <= kMaxSettingSize &&
+             (is_list || !contains(base.expr, Op::Read))) {
     List list{base.expr->type, *sizes, {}};
-    for (int64_t offset = 0; offset < element_count(*sizes); ++offset) list.elements.push_back(element_at(base.expr, position_of(offset, *sizes)));
+    for (int64_t offset = 0; offset < element_count(*sizes); ++offset)
+      list.elements.push_back(element_at(base.expr, position_of(offset, *sizes)));
     result = {read_list(list, part.subscripts), base.type, part.shape};
   } else {
     // Untyped and `f16` values are held as they are computed, so that subscripting them rounds nothing.
@@ -98,7 +107,9 @@ Term Elaborator::subscript_expression(const Syntax& syntax) {
       const std::vector<Range> box = mapping.box();
       prepend(builder_.graph().value(table).shape, sizes_of(box));
       const Expr guard = is_guarded ? mapping.guard() : boolean(true);
-      builder_.define(table, {mapping.localize(select(guard, held.expr, zero(held.type))), held.type, held.shape}, box, at);
+      builder_.define(table,
+                      {mapping.localize(select(guard, held.expr, zero(held.type))), held.type, held.shape},
+                      box, at);
     });
     result = entry_of(table, held.type, mapping, part.subscripts, part.shape);
     result.type = base.type;
@@ -113,13 +124,17 @@ Term Elaborator::state_argument(const Syntax& syntax, const Declaration& declare
   if (name != nullptr && binding == nullptr) fail_unknown(*name);
   const auto* tensor = std::get_if<TensorBinding>(binding);
   if (tensor == nullptr || tensor->kind == Kind::Input || is_param(tensor->kind)) {
-    throw Error(syntax.at, "'{}' is state, so it takes a tensor that can be written, or a part of one{}", declared.name,
+    throw Error(syntax.at, "'{}' is state, so it takes a tensor that can be written, or a part of one{}",
+                declared.name,
                 binding != nullptr ? fmt::format(", but '{}' is {}", name->text, role_of(*binding)) : "");
   }
   if (statement_ == nullptr) throw Error(syntax.at, "a call with state needs a statement of its own");
-  if (!state_arguments_.insert(name->text).second) throw Error(syntax.at, "'{}' is passed as state twice in one statement", name->text);
+  if (!state_arguments_.insert(name->text).second)
+    throw Error(syntax.at, "'{}' is passed as state twice in one statement", name->text);
   for (const Syntax& target : statement_->targets) {
-    if (tensor_name(target)->text == name->text) throw Error(syntax.at, "'{}' is passed as state, so it cannot also be the statement's target", name->text);
+    if (tensor_name(target)->text == name->text)
+      throw Error(syntax.at, "'{}' is passed as state, so it cannot also be the statement's target",
+                  name->text);
   }
   for (const Index* index : statement_indices_) {
     const auto stands_alone = [&](const Syntax& item) {
@@ -127,28 +142,39 @@ Term Elaborator::state_argument(const Syntax& syntax, const Declaration& declare
       return inner.is(Form::Name) && inner.text == index->name;
     };
     if (std::ranges::any_of(syntax.args, stands_alone)) continue;
-    throw Error(syntax.at, "every instance needs state of its own, so the index '{}' must stand alone as a subscript of '{}'", index->name, name->text);
+    throw Error(
+        syntax.at,
+        "every instance needs state of its own, so the index '{}' must stand alone as a subscript of '{}'",
+        index->name, name->text);
   }
-  const Part part = syntax.is(Form::Subscript) ? select_part(syntax, tensor->shape, true) : Part{whole_axes(tensor->shape), tensor->shape};
+  const Part part = syntax.is(Form::Subscript) ? select_part(syntax, tensor->shape, true)
+                                               : Part{whole_axes(tensor->shape), tensor->shape};
   state_writes_.emplace_back(Target{&syntax, name->text, part}, Term{});
   return tensor_element(*tensor, *name, part);
 }
 
 void Elaborator::check_stateful_call(const Syntax& syntax, const ComponentRef& callee) const {
-  if (statement_ == nullptr) throw Error(syntax.at, "'{}' has state, so its call needs a statement of its own", callee.name());
+  if (statement_ == nullptr)
+    throw Error(syntax.at, "'{}' has state, so its call needs a statement of its own", callee.name());
   for (const Enclosure* link : chain_of(where_)) {
     if (link->index == nullptr || link->index->reduces) {
-      throw Error(syntax.at, "'{}' has state, so it cannot be called inside a reduction or a conditional expression", callee.name());
+      throw Error(syntax.at,
+                  "'{}' has state, so it cannot be called inside a reduction or a conditional expression",
+                  callee.name());
     }
     if (!link->index->is_rectangular(builder_)) {
-      throw Error(link->index->at, "'{}' has state, so the range of '{}' must be rectangular", callee.name(), link->index->name);
+      throw Error(link->index->at, "'{}' has state, so the range of '{}' must be rectangular", callee.name(),
+                  link->index->name);
     }
   }
 }
 
 std::vector<Term> Elaborator::call(const Syntax& syntax, const ComponentRef& callee) {
   if (frame_.scope_of(syntax) == nullptr) {
-    throw Error(syntax.at, "a component cannot be called in a declaration, a requirement or a list's 'for'; call '{}' in the body", callee.name());
+    throw Error(syntax.at,
+                "a component cannot be called in a declaration, a requirement or a list's 'for'; call '{}' "
+                "in the body",
+                callee.name());
   }
   const std::string scope = *frame_.scope_of(syntax);
   Instantiator& instantiator = frame_.instantiator();
@@ -164,8 +190,10 @@ std::vector<Term> Elaborator::call(const Syntax& syntax, const ComponentRef& cal
     }
     Actuals::Tensors& tensors = actuals.tensors[declared] = {{}, given[0]->at};
     for (const Syntax* argument : given) {
-      const bool is_passed_on = declared->is_variadic && argument->is(Form::Spread) && argument->args[0].is(Form::Name);
-      if (const auto* variadic = is_passed_on ? std::get_if<VariadicBinding>(lookup(argument->args[0].text)) : nullptr) {
+      const bool is_passed_on =
+          declared->is_variadic && argument->is(Form::Spread) && argument->args[0].is(Form::Name);
+      if (const auto* variadic =
+              is_passed_on ? std::get_if<VariadicBinding>(lookup(argument->args[0].text)) : nullptr) {
         for (const ValueId input : variadic->values) tensors.terms.push_back(builder_.whole(input));
       } else if (declared->kind == Kind::State) {
         tensors.terms.push_back(state_argument(*argument, *declared));
@@ -189,14 +217,16 @@ std::vector<Term> Elaborator::call(const Syntax& syntax, const ComponentRef& cal
   }
 
   BoundCall bound = bind_call(*this, callee, std::move(actuals), syntax.at);
-  const Specialisation& made = instantiator.specialise(std::move(bound.request), join_scope(frame_.path(), scope), syntax.at);
+  const Specialisation& made =
+      instantiator.specialise(std::move(bound.request), join_scope(frame_.path(), scope), syntax.at);
   frame_.traits().add(made.traits);
   if (made.traits.has_state) check_stateful_call(syntax, callee);
   return instance_results(made, std::move(bound.terms), writes, scope, syntax.at);
 }
 
 std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::vector<Term> arguments,
-                                               const std::vector<size_t>& writes, const std::string& scope, const Location& at) {
+                                               const std::vector<size_t>& writes, const std::string& scope,
+                                               const Location& at) {
   const Graph& callee = *made.graph;
   const bool may_be_skipped = as_bool(mapping_for(arguments, true).guard()) != true;
   const bool is_guarded = may_be_skipped && frame_.instantiator().can_fail(callee);
@@ -205,7 +235,8 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
   bool is_known = !made.traits.has_state;
   if (is_guarded) arguments.push_back(untyped_term(mapping_for(arguments, true).guard()));
   for (const Term& argument : arguments) {
-    const bool guards_reads = may_be_skipped && needs_guard(argument, builder_) && !(is_guarded && &argument == &arguments.back());
+    const bool guards_reads =
+        may_be_skipped && needs_guard(argument, builder_) && !(is_guarded && &argument == &arguments.back());
     const Mapping& own = inputs.emplace_back(mapping_for({&argument, 1}, guards_reads), guards_reads).first;
     for (const Index* index : own.indices()) wanted.insert(index->range.index);
     is_known = is_known && builder_.unknown_in(argument.expr).empty();
@@ -214,7 +245,8 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
     if (made.traits.has_state) wanted.insert(index->range.index);
   }
   const Mapping mapping(where_, std::move(wanted), builder_);
-  if (mapping.indices().size() > kMaxMappedAxes) throw Error(at, "a call can be mapped over at most {} indices", kMaxMappedAxes);
+  if (mapping.indices().size() > kMaxMappedAxes)
+    throw Error(at, "a call can be mapped over at most {} indices", kMaxMappedAxes);
 
   Node node{.op = Call{.callee = made.graph, .guarded = is_guarded}, .name = scope, .at = at};
   std::vector<std::string> names;
@@ -224,7 +256,8 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
     if (port.incoming != kNone) names.push_back(port.name);
     if (port.outgoing == kNone) continue;
     const Value& inner = callee.value(port.outgoing);
-    const ValueId result = node.outputs.emplace_back(builder_.add_value(join_scope(scope, port.name), inner.type, inner.shape));
+    const ValueId result =
+        node.outputs.emplace_back(builder_.add_value(join_scope(scope, port.name), inner.type, inner.shape));
     builder_.graph().value(result).alias = port.name;
     if (is_known) builder_.promise(result);
     unnamed_results_.insert(result);
@@ -242,7 +275,8 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
       const auto& [own, guards_reads] = inputs[n];
       node.inputs.push_back(tabulate(arguments[n], own, guards_reads, join_scope(scope, names[n]), at));
       uint32_t& axes = call.mapped.emplace_back(0);
-      for (const Index* index : own.indices()) axes |= 1U << (std::ranges::find(mapping.indices(), index) - mapping.indices().begin());
+      for (const Index* index : own.indices())
+        axes |= 1U << (std::ranges::find(mapping.indices(), index) - mapping.indices().begin());
     }
     builder_.emit(std::move(node));
   });

@@ -16,11 +16,13 @@ Error not_known(const Location& at, std::string_view what, const Error& reason) 
 
 void require_broadcast(Builder& builder, const Declaration& declared, const Shape& from, const Shape& to) {
   const auto message = [&] {
-    return fmt::format("the default of '{}' has the shape {}, which does not broadcast to {}", declared.name, to_string(from), to_string(to));
+    return fmt::format("the default of '{}' has the shape {}, which does not broadcast to {}", declared.name,
+                       to_string(from), to_string(to));
   };
   if (from.size() > to.size()) throw Error(declared.initial.at, "{}", message());
   for (size_t n = 0; n < from.size(); ++n) {
-    if (from[n] != 1) builder.require_equal(from[n], to[to.size() - from.size() + n], declared.initial.at, message);
+    if (from[n] != 1)
+      builder.require_equal(from[n], to[to.size() - from.size() + n], declared.initial.at, message);
   }
 }
 
@@ -56,12 +58,15 @@ Dim Elaborator::size_of(const Expr& expr, const Location& at, std::string_view w
   throw not_known(at, what, needs_symbols(symbols));
 }
 
-Dim Elaborator::size(const Syntax& syntax, std::string_view what) { return size_of(integer(syntax), syntax.at, what); }
+Dim Elaborator::size(const Syntax& syntax, std::string_view what) {
+  return size_of(integer(syntax), syntax.at, what);
+}
 
 Shape Elaborator::sizes(const Syntax& syntax, std::string_view what) {
   Shape sizes;
   for (const Term& element : elements(index_value(syntax), syntax.at)) {
-    if (!is_integer(element.type)) throw Error(syntax.at, "{} is a list of integers, but this holds {}", what, type_words(element));
+    if (!is_integer(element.type))
+      throw Error(syntax.at, "{} is a list of integers, but this holds {}", what, type_words(element));
     sizes.push_back(size_of(cast(DType::I64, element.expr), syntax.at, what));
   }
   return sizes;
@@ -85,13 +90,18 @@ Shape Elaborator::declared_shape(const Declaration& declared) {
     if (item.is(Form::Ellipsis) && !scope_->ellipsis) {
       throw Error(item.at, "no argument says which axes the '...' of '{}' stands for", declared.name);
     }
-    const Shape part = item.is(Form::Ellipsis) ? *scope_->ellipsis : item.is(Form::Spread) ? sizes(item.args[0], what) : Shape{size(item, what)};
+    const Shape part = item.is(Form::Ellipsis) ? *scope_->ellipsis
+                       : item.is(Form::Spread) ? sizes(item.args[0], what)
+                                               : Shape{size(item, what)};
     for (const Dim& size : part) {
-      builder_.require_size(size, item.at, [&] { return fmt::format("the size of axis {} of '{}'", shape.size(), declared.name); });
+      builder_.require_size(size, item.at, [&] {
+        return fmt::format("the size of axis {} of '{}'", shape.size(), declared.name);
+      });
       shape.push_back(size);
     }
   }
-  if (shape.size() > kMaxRank) throw Error(declared.at(), "'{}' has more than {} axes", declared.name, kMaxRank);
+  if (shape.size() > kMaxRank)
+    throw Error(declared.at(), "'{}' has more than {} axes", declared.name, kMaxRank);
   if (statement_ == nullptr && where_ == nullptr) finish();
   return shape;
 }
@@ -127,7 +137,8 @@ Term Elaborator::default_term(const Declaration& declared, DType type, const Sha
 Binding Elaborator::word(const Declaration& declared, const Syntax& syntax) {
   if (declared.holds == Declaration::Holds::Component) return scope_->component(syntax);
   if (std::optional<std::string> text = text_of(syntax)) return TextBinding{std::move(*text)};
-  throw Error(syntax.at, R"('{}' takes a string, in double quotes, as in "{}")", declared.name, syntax.is(Form::Name) ? syntax.text : "same");
+  throw Error(syntax.at, R"('{}' takes a string, in double quotes, as in "{}")", declared.name,
+              syntax.is(Form::Name) ? syntax.text : "same");
 }
 
 }  // namespace hdfg

@@ -129,18 +129,22 @@ class Elaborator {
   Term tensor_element(const TensorBinding& tensor, const Syntax& name, const Part& part);
   Part select_part(const Syntax& syntax, const Shape& shape, bool is_target);
   AxisPart slice(const Syntax& syntax, const Dim& size);
-  void note_subscript(const Syntax& item, const AxisPart& part, const Index::Axis& axis, const Dim& size, bool is_target);
+  void note_subscript(const Syntax& item, const AxisPart& part, const Index::Axis& axis, const Dim& size,
+                      bool is_target);
 
   // calls.cpp
   std::vector<Term> call(const Syntax& syntax, const ComponentRef& callee);
   /// Emits the Call, and gives its outputs. `writes` are its positions in `state_writes_`.
-  std::vector<Term> instance_results(const Specialisation& made, std::vector<Term> arguments, const std::vector<size_t>& writes, const std::string& scope, const Location& at);
+  std::vector<Term> instance_results(const Specialisation& made, std::vector<Term> arguments,
+                                     const std::vector<size_t>& writes, const std::string& scope,
+                                     const Location& at);
   Term state_argument(const Syntax& syntax, const Declaration& declared);
   void check_stateful_call(const Syntax& syntax, const ComponentRef& callee) const;
   /// The mapping that terms need here: over their indices, and those of the conditions that guard them.
   [[nodiscard]] Mapping mapping_for(std::span<const Term> terms, bool is_guarded) const;
   /// A tensor that holds the term at each position of the mapping.
-  ValueId tabulate(const Term& term, const Mapping& mapping, bool is_guarded, const std::string& name, const Location& at);
+  ValueId tabulate(const Term& term, const Mapping& mapping, bool is_guarded, const std::string& name,
+                   const Location& at);
   Term subscript_expression(const Syntax& syntax);
   void defer(Mapping mapping, std::function<void()> emit);
   void emit_ready();

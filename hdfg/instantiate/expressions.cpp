@@ -36,7 +36,8 @@ void check_count(const Syntax& call, size_t least, bool or_more) {
   const size_t count = call.args.size() - 1;
   if (count == least || (or_more && count > least)) return;
   const std::string& name = call.args[0].text;
-  throw Error(call.at, "'{}' takes {}{} argument{}, not {}{}", name, least, or_more ? " or more" : "", least == 1 ? "" : "s", count,
+  throw Error(call.at, "'{}' takes {}{} argument{}, not {}{}", name, least, or_more ? " or more" : "",
+              least == 1 ? "" : "s", count,
               parse_reduction(name) ? fmt::format("; a reduction is written {}[k](x[k])", name) : "");
 }
 
@@ -105,9 +106,11 @@ Term Elaborator::dispatch(const Syntax& syntax) {
         for (Term& element : elements(value(item.args[0]), item.at)) items.push_back(std::move(element));
       }
       return list_of(std::move(items), syntax.at);
-    case Form::String: throw Error(syntax.at, "a string can only be compared with another, or passed as a 'str' param");
+    case Form::String:
+      throw Error(syntax.at, "a string can only be compared with another, or passed as a 'str' param");
     case Form::Attribute:
-      throw Error(syntax.at, "'{}' is not a value; sizes come from the dimensions that a declaration names", dotted_name(syntax));
+      throw Error(syntax.at, "'{}' is not a value; sizes come from the dimensions that a declaration names",
+                  dotted_name(syntax));
     default: throw Error(syntax.at, "'...' belongs in a subscript, a shape, a list or a call of a component");
   }
 }
@@ -132,14 +135,18 @@ void Elaborator::fail_unknown(const Syntax& name) const {
     error.note(reason->at, "the block is here");
     throw std::move(error);
   }
-  if (scope_->find_component(name)) throw Error(name.at, "'{0}' is a component; call it, as in {0}(x)", name.text);
+  if (scope_->find_component(name))
+    throw Error(name.at, "'{0}' is a component; call it, as in {0}(x)", name.text);
   std::vector<std::string> visible = {"pi", "inf", "nan", "true", "false"};
   for (const auto& [other, unused] : scope_->names) visible.push_back(other);
   for (const Local& local : locals_) visible.push_back(local.name);
   std::ranges::sort(visible);
   std::string hint = did_you_mean(name.text, visible);
   if (hint.empty() && in_index_ && statement_ != nullptr) {
-    hint = fmt::format("; nothing is summed implicitly, so if it is an index, put it in the target, in a 'for' clause or in sum[{}](...)", name.text);
+    hint = fmt::format(
+        "; nothing is summed implicitly, so if it is an index, put it in the target, in a 'for' clause or in "
+        "sum[{}](...)",
+        name.text);
   }
   throw Error(name.at, "unknown name '{}'{}", name.text, hint);
 }
@@ -147,7 +154,8 @@ void Elaborator::fail_unknown(const Syntax& name) const {
 Term Elaborator::name_value(const Syntax& name) {
   const Binding* binding = lookup(name.text);
   if (binding == nullptr) {
-    if (const std::optional<double> number = named_constant(name.text)) return untyped_term(constant(real_scalar(*number)));
+    if (const std::optional<double> number = named_constant(name.text))
+      return untyped_term(constant(real_scalar(*number)));
     fail_unknown(name);
   }
   if (const auto* term = std::get_if<Term>(binding)) return *term;
@@ -155,7 +163,8 @@ Term Elaborator::name_value(const Syntax& name) {
     return tensor_element(*tensor, name, {whole_axes(tensor->shape), tensor->shape});
   }
   const auto* numbers = std::get_if<StaticBinding>(binding);
-  if (numbers == nullptr) throw Error(name.at, "'{}' is {}, and a number is needed here", name.text, role_of(*binding));
+  if (numbers == nullptr)
+    throw Error(name.at, "'{}' is {}, and a number is needed here", name.text, role_of(*binding));
   const Shape shape = to_shape(numbers->list.shape);
   Term term = stored_term(read_list(numbers->list, whole_axes(shape)), shape);
   term.untyped = numbers->untyped;
@@ -166,7 +175,8 @@ Shape Elaborator::common_shape(const std::vector<Term>& terms, const Location& a
   Shape shape;
   for (const Term& term : terms) {
     shape = builder_.broadcast(shape, term.shape, at, [&] {
-      return fmt::format("the shapes {} and {} do not broadcast together", to_string(shape), to_string(term.shape));
+      return fmt::format("the shapes {} and {} do not broadcast together", to_string(shape),
+                         to_string(term.shape));
     });
   }
   return shape;
@@ -180,7 +190,8 @@ Term Elaborator::operation(Op op, std::vector<Term> operands, const Location& at
 }
 
 Term Elaborator::under(const Expr& condition, const std::function<Term()>& elaborate) {
-  const Enclosure* before = std::exchange(where_, &enclosures_.emplace_back(Enclosure{where_, nullptr, condition}));
+  const Enclosure* before =
+      std::exchange(where_, &enclosures_.emplace_back(Enclosure{where_, nullptr, condition}));
   Term term = elaborate();
   where_ = before;
   return term;
@@ -200,7 +211,9 @@ Term Elaborator::condition(const Syntax& syntax) {
 Term Elaborator::scalar_condition(const Syntax& syntax) {
   Term term = condition(syntax);
   if (term.shape.empty()) return term;
-  throw Error(syntax.at, "this condition must be one bool, but it has the shape {}; use any[i](...) or all[i](...)", to_string(term.shape));
+  throw Error(syntax.at,
+              "this condition must be one bool, but it has the shape {}; use any[i](...) or all[i](...)",
+              to_string(term.shape));
 }
 
 Term Elaborator::operator_value(const Syntax& syntax) {
@@ -235,7 +248,8 @@ Term Elaborator::comparison(const Syntax& syntax) {
     const Syntax& link = syntax.args[1];
     const std::optional<std::string> right = text_of(link.args[0]);
     if (!right || syntax.args.size() > 2 || (link.op != Op::Equal && link.op != Op::NotEqual)) {
-      throw Error(link.at, R"(a string can only be compared with another, by == or !=, as in mode == "same")");
+      throw Error(link.at,
+                  R"(a string can only be compared with another, by == or !=, as in mode == "same")");
     }
     return untyped_term(boolean((*left == *right) == (link.op == Op::Equal)));
   }
@@ -271,22 +285,27 @@ Term Elaborator::list_of(std::vector<Term> items, const Location& at) {
   exprs.reserve(items.size());
   for (const Term& item : items) exprs.push_back(item.expr);
   shape.insert(shape.begin(), std::ssize(items));
-  return {pick(whole_axes(shape).front(), std::move(exprs)), items[0].type, shape, items[0].untyped, is_literal};
+  return {pick(whole_axes(shape).front(), std::move(exprs)), items[0].type, shape, items[0].untyped,
+          is_literal};
 }
 
 void Elaborator::comprehend(const Syntax& syntax, size_t range, std::vector<Term>& items) {
   if (range == syntax.ranges.size()) {
     const Syntax& filter = syntax.args[1];
-    const std::optional<bool> is_kept = filter.is(Form::Omitted) ? true : Facts().decide(settled(scalar_condition(filter)));
+    const std::optional<bool> is_kept =
+        filter.is(Form::Omitted) ? true : Facts().decide(settled(scalar_condition(filter)));
     if (!is_kept) throw Error(filter.at, "the filter of a list must be decided at translation");
     if (*is_kept) items.push_back(value(syntax.args[0]));
     return;
   }
   const RangeSyntax& written = syntax.ranges[range];
-  if (written.high.is(Form::Omitted) || written.is_pack) throw Error(written.at, "a list's variable needs a range, as in '{} < N'", written.index);
+  if (written.high.is(Form::Omitted) || written.is_pack)
+    throw Error(written.at, "a list's variable needs a range, as in '{} < N'", written.index);
   check_new_index(written.index, written.at, "variable");
   const Range values = bounds(written);
-  const auto fixed = [&](const Expr& bound) { return constant_of(size_of(bound, written.at, "a list's length"), written.at, "a list's length"); };
+  const auto fixed = [&](const Expr& bound) {
+    return constant_of(size_of(bound, written.at, "a list's length"), written.at, "a list's length");
+  };
   const int64_t begin = fixed(values.begin);
   const int64_t end = fixed(values.end);
   if ((Dim(end) - begin).offset() + std::ssize(items) > static_cast<int64_t>(kMaxListLength)) {
@@ -300,9 +319,11 @@ void Elaborator::comprehend(const Syntax& syntax, size_t range, std::vector<Term
 }
 
 std::vector<Term> Elaborator::elements(const Term& list, const Location& at) {
-  if (list.shape.size() != 1) throw Error(at, "a list is needed here, but this is {}", describe(list.type, list.shape));
+  if (list.shape.size() != 1)
+    throw Error(at, "a list is needed here, but this is {}", describe(list.type, list.shape));
   const int64_t length = constant_of(list.shape[0], at, "the length of this list");
-  if (length > kMaxSettingSize) throw Error(at, "this list has {} items, and at most {} can be spread", length, kMaxSettingSize);
+  if (length > kMaxSettingSize)
+    throw Error(at, "this list has {} items, and at most {} can be spread", length, kMaxSettingSize);
   std::vector<Term> items;
   for (int64_t n = 0; n < length; ++n) {
     const Expr element = element_at(list.expr, Shape{n});
@@ -313,7 +334,8 @@ std::vector<Term> Elaborator::elements(const Term& list, const Location& at) {
 
 Term Elaborator::reduction(const Syntax& syntax) {
   const Reduction kind = *parse_reduction(syntax.text);
-  if (gives_index(kind) && (syntax.ranges.size() != 1 || syntax.ranges[0].is_pack)) throw Error(syntax.at, "'{}' takes one index", syntax.text);
+  if (gives_index(kind) && (syntax.ranges.size() != 1 || syntax.ranges[0].is_pack))
+    throw Error(syntax.at, "'{}' takes one index", syntax.text);
   const size_t outer_locals = locals_.size();
   const Enclosure* outer = where_;
   std::vector<Index*> own;
@@ -341,8 +363,11 @@ Term Elaborator::reduction(const Syntax& syntax) {
   }
   emit_ready();
   if (gives_index(kind)) return {reduce(kind, ranges, filter.expr, body.expr), DType::I64, body.shape};
-  const bool is_extreme_bool = written.type == DType::Bool && (kind == Reduction::Max || kind == Reduction::Min);
-  const Reduction applied = !is_extreme_bool ? kind : kind == Reduction::Max ? Reduction::Any : Reduction::All;
+  const bool is_extreme_bool =
+      written.type == DType::Bool && (kind == Reduction::Max || kind == Reduction::Min);
+  const Reduction applied = !is_extreme_bool         ? kind
+                            : kind == Reduction::Max ? Reduction::Any
+                                                     : Reduction::All;
   if (is_extreme_bool) body = {written.expr, DType::Bool, body.shape};
   body.expr = ranges.empty() ? select(filter.expr, body.expr, constant(identity(applied, body.expr->type)))
                              : reduce(applied, ranges, filter.expr, body.expr);
@@ -383,15 +408,19 @@ Term Elaborator::function(const Syntax& call) {
     std::vector<std::string> known = function_names();
     if (name == "file") throw Error(call.at, "file(...) can only be the whole default of a declaration");
     if (lookup(name) != nullptr && std::ranges::find(known, name) == known.end()) {
-      throw Error(call.at, "'{0}' is {1}, not a function; an element is written {0}[i]", name, role_of(*lookup(name)));
+      throw Error(call.at, "'{0}' is {1}, not a function; an element is written {0}[i]", name,
+                  role_of(*lookup(name)));
     }
-    if (parse_reduction(name) && gives_index(*parse_reduction(name))) throw Error(call.at, "'{0}' is written {0}[k](x[k])", name);
-    if (std::ranges::find(known, name) == known.end()) component = scope_->component(callee, std::move(known));
+    if (parse_reduction(name) && gives_index(*parse_reduction(name)))
+      throw Error(call.at, "'{0}' is written {0}[k](x[k])", name);
+    if (std::ranges::find(known, name) == known.end())
+      component = scope_->component(callee, std::move(known));
   }
   if (component) {
     std::vector<Term> outputs = this->call(call, *component);
     if (outputs.size() == 1) return outputs[0];
-    throw Error(call.at, "'{}' has {} outputs, so it cannot be called inside an expression", name, outputs.size());
+    throw Error(call.at, "'{}' has {} outputs, so it cannot be called inside an expression", name,
+                outputs.size());
   }
   for (const Syntax& argument : call.args) {
     if (argument.is(Form::Keyword)) throw Error(argument.at, "the function '{}' takes no keywords", name);
@@ -399,15 +428,19 @@ Term Elaborator::function(const Syntax& call) {
   const std::optional<Op> op = parse_op(name);
   const bool is_extreme = op == Op::Min || op == Op::Max;
   check_count(call, name == "clip" ? 3 : op ? static_cast<size_t>(info(*op).arity) : 1, is_extreme);
-  const auto* variadic = call.args[1].is(Form::Name) ? std::get_if<VariadicBinding>(lookup(call.args[1].text)) : nullptr;
+  const auto* variadic =
+      call.args[1].is(Form::Name) ? std::get_if<VariadicBinding>(lookup(call.args[1].text)) : nullptr;
   if (name == "len" && variadic != nullptr) return untyped_term(poly(std::ssize(variadic->values)));
 
   // These two read their operand's own bits, also in a subscript.
   const bool reads_bits = op == Op::Popcount || op == Op::Clz;
   std::vector<Term> operands;
-  for (size_t n = 1; n < call.args.size(); ++n) operands.push_back(reads_bits ? plain_value(call.args[n]) : value(call.args[n]));
+  for (size_t n = 1; n < call.args.size(); ++n)
+    operands.push_back(reads_bits ? plain_value(call.args[n]) : value(call.args[n]));
   if (type) return cast_term(operands[0], *type);
-  if (name == "clip") return operation(Op::Min, {operation(Op::Max, {operands[0], operands[1]}, call.at), operands[2]}, call.at);
+  if (name == "clip")
+    return operation(Op::Min, {operation(Op::Max, {operands[0], operands[1]}, call.at), operands[2]},
+                     call.at);
   if (name == "len" && operands[0].shape.empty()) throw Error(call.at, "a scalar has no length");
   if (name == "len") return untyped_term(poly(operands[0].shape[0]));
   if (!op) return whole_reduction(*parse_reduction(name), operands[0]);

@@ -21,14 +21,16 @@ Setting setting_of(const std::string& name, Setting::Role role, const Binding& b
     const List& list = numbers->list;
     setting.is_list = !list.shape.empty();
     for (const Expr& element : list.elements) setting.sizes.push_back(*as_size(element));
-    if (list.type == DType::Bool || list.type == DType::U64 || list.shape.size() > 1) setting.text = to_string(list);
+    if (list.type == DType::Bool || list.type == DType::U64 || list.shape.size() > 1)
+      setting.text = to_string(list);
   }
   return setting;
 }
 
 bool is_setting(const Binding* binding) {
-  return binding != nullptr && (std::holds_alternative<StaticBinding>(*binding) || std::holds_alternative<TextBinding>(*binding) ||
-                                std::holds_alternative<ComponentRef>(*binding));
+  return binding != nullptr &&
+         (std::holds_alternative<StaticBinding>(*binding) || std::holds_alternative<TextBinding>(*binding) ||
+          std::holds_alternative<ComponentRef>(*binding));
 }
 
 /// `, with N = 3, K = 5`, for the names of a condition that stand for something else.
@@ -37,7 +39,9 @@ std::string values_in(const Syntax& condition, const Scope& scope) {
   for (const std::string& name : free_names(condition)) {
     const auto* numbers = scope.find_as<StaticBinding>(name);
     const auto* word = scope.find_as<TextBinding>(name);
-    const std::string value = numbers != nullptr ? to_string(numbers->list) : word != nullptr ? '"' + word->text + '"' : name;
+    const std::string value = numbers != nullptr ? to_string(numbers->list)
+                              : word != nullptr  ? '"' + word->text + '"'
+                                                 : name;
     if (value != name) text += fmt::format(", {}{} = {}", text.empty() ? "with " : "", name, value);
   }
   return text;
@@ -47,8 +51,10 @@ std::string values_in(const Syntax& condition, const Scope& scope) {
 
 std::vector<Setting> settings_of(const Template& component, const Survey& survey, const Scope& scope) {
   std::vector<Setting> settings;
-  for (const auto& [name, type] : scope.types) settings.push_back({.name = name, .role = Setting::Role::Type, .text = std::string(name_of(type))});
-  for (const std::string& name : survey.dimensions) settings.push_back(setting_of(name, Setting::Role::Dimension, *scope.find(name)));
+  for (const auto& [name, type] : scope.types)
+    settings.push_back({.name = name, .role = Setting::Role::Type, .text = std::string(name_of(type))});
+  for (const std::string& name : survey.dimensions)
+    settings.push_back(setting_of(name, Setting::Role::Dimension, *scope.find(name)));
   for (const auto* list : {&component.args, &component.locals}) {
     for (const Declaration& declared : *list) {
       const Binding* binding = scope.find(declared.name);
@@ -69,7 +75,8 @@ void Frame::add_port(const Declaration& declared, Port port) {
   port.at = declared.at();
   if (port.incoming != kNone && !declared.is_variadic) {
     const Value& value = builder_.value(port.incoming);
-    scope_.names.insert_or_assign(declared.name, TensorBinding{port.incoming, value.type, value.shape, port.kind});
+    scope_.names.insert_or_assign(declared.name,
+                                  TensorBinding{port.incoming, value.type, value.shape, port.kind});
   }
   traits_.has_state = traits_.has_state || port.kind == Kind::State;
   ports_[&declared].push_back(std::move(port));
@@ -96,12 +103,14 @@ void Frame::declare_word(const Declaration& declared) {
   const bool is_text = declared.holds == Declaration::Holds::Text;
   traits_.reads_given = true;
   if (!instantiator_.given().has(flat)) {
-    if (!declared.has_default()) throw Error(declared.at(), "the param '{0}' needs a value; give it with --param {0}=VALUE", flat);
+    if (!declared.has_default())
+      throw Error(declared.at(), "the param '{0}' needs a value; give it with --param {0}=VALUE", flat);
     scope_.names.insert_or_assign(declared.name, Elaborator(*this).word(declared, declared.initial));
     return;
   }
   const std::string given = instantiator_.given().take_text(flat);
-  const Binding word = is_text ? Binding(TextBinding{given}) : scope_.component(parse_expression({given}).syntax);
+  const Binding word =
+      is_text ? Binding(TextBinding{given}) : scope_.component(parse_expression({given}).syntax);
   scope_.names.insert_or_assign(declared.name, word);
 }
 
@@ -122,8 +131,8 @@ Default Frame::default_of(const Declaration& declared, DType type, const Shape& 
   } catch (const Unavailable& reason) {
     // A param whose default cannot be had is one without a value, which is an error only where it is needed.
     if (is_param(declared.kind)) return {};
-    throw Error(declared.initial.at, "the default of '{}' must be known at translation, but {}", declared.name,
-                reason.diagnostic().main.message);
+    throw Error(declared.initial.at, "the default of '{}' must be known at translation, but {}",
+                declared.name, reason.diagnostic().main.message);
   }
 }
 
@@ -158,7 +167,9 @@ void Frame::declare_external(const Declaration& declared, Kind kind) try {
   builder_.supply(value, [this, &declared] { return external_contents(declared); });
   if (!is_param(declared.kind) || !may_be_setting(type, shape)) return;
   traits_.reads_given = true;
-  if (!instantiator_.given().has(flat) && std::holds_alternative<std::monostate>(ports_.at(&declared).front().initial)) return;
+  if (!instantiator_.given().has(flat) &&
+      std::holds_alternative<std::monostate>(ports_.at(&declared).front().initial))
+    return;
   if (std::optional<StaticBinding> setting = as_setting(builder_.contents(value))) {
     scope_.names.insert_or_assign(declared.name, std::move(*setting));
     ports_.erase(&declared);
@@ -170,7 +181,8 @@ void Frame::declare_external(const Declaration& declared, Kind kind) try {
 }
 
 void Frame::declare_local(const Declaration& declared) {
-  if (declared.kind == Kind::State || is_param(declared.kind)) return declare_external(declared, declared.kind);
+  if (declared.kind == Kind::State || is_param(declared.kind))
+    return declare_external(declared, declared.kind);
   Elaborator elaborator(*this);
   TensorBinding tensor{kNone, scope_.type_of(declared), elaborator.declared_shape(declared), declared.kind};
   if (declared.has_default()) {
@@ -194,12 +206,14 @@ void Frame::declare_let(const Assignment& let) {
     throw Error(let.source.at, "'{}' has more than {} elements; compute it in the body", name, kMaxLetSize);
   }
   List list = to_list(elaborator.contents(term, let.value.at, fmt::format("'{}'", name)));
-  scope_.names.insert_or_assign(name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});
+  scope_.names.insert_or_assign(
+      name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});
 }
 
 void Frame::require(const Expression& condition) {
   Elaborator elaborator(*this);
-  const Expr holds = elaborator.settled(elaborator.whole_reduction(Reduction::All, elaborator.condition(condition.syntax)));
+  const Expr holds =
+      elaborator.settled(elaborator.whole_reduction(Reduction::All, elaborator.condition(condition.syntax)));
   elaborator.finish();
   builder_.require(holds, condition.source.at, [&] {
     const std::string& text = condition.source.text;
@@ -223,7 +237,8 @@ std::vector<Port> Frame::finish_ports(const std::vector<Declaration>& declaratio
   std::vector<Port> ports;
   for (const Declaration& declared : declarations) {
     if (declared.kind == Kind::Output && !written_.contains(declared.name)) {
-      throw Error(declared.at(), "the output '{}' of '{}' is never written", declared.name, component_.name());
+      throw Error(declared.at(), "the output '{}' of '{}' is never written", declared.name,
+                  component_.name());
     }
     for (Port& port : ports_[&declared]) {
       if (port.kind == Kind::Output || port.kind == Kind::State) {
@@ -242,14 +257,16 @@ void Frame::warn_about_names() {
   for (const Declaration& declared : definition().locals) {
     locals.insert_or_assign(declared.name, declared.at());
     // State is there to be read from outside too, and a component param is called, not read.
-    if (declared.kind == Kind::State || declared.holds == Declaration::Holds::Component) locals.erase(declared.name);
+    if (declared.kind == Kind::State || declared.holds == Declaration::Holds::Component)
+      locals.erase(declared.name);
   }
   for (const auto& [name, at] : locals) {
     if (!survey_.names_read.contains(name) && !name.starts_with('_')) {
       instantiator_.warn(at, fmt::format("the local '{}' is never read", name));
     }
     if (const auto index = index_names_.find(name); index != index_names_.end()) {
-      instantiator_.warn(index->second, fmt::format("'{}' is an index here, and a local elsewhere in this component", name));
+      instantiator_.warn(index->second,
+                         fmt::format("'{}' is an index here, and a local elsewhere in this component", name));
     }
   }
 }
@@ -265,8 +282,8 @@ Specialisation Frame::build() {
   for (const Declaration& declared : definition().args) {
     if (declared.kind == Kind::Output) declare_local(declared);
   }
-  auto signature = std::make_shared<const Signature>(
-      Signature{component_.name(), definition().doc, settings_of(definition(), survey_, scope_), definition().at});
+  auto signature = std::make_shared<const Signature>(Signature{
+      component_.name(), definition().doc, settings_of(definition(), survey_, scope_), definition().at});
   builder_.graph().instances.push_back({.signature = std::move(signature), .at = definition().at});
 
   collect_writes(definition().body, scope_, written_);

@@ -11,7 +11,8 @@
 namespace hdfg {
 
 /// What the scope has fixed of a component's dimensions, type variables and params, in declared order.
-[[nodiscard]] std::vector<Setting> settings_of(const Template& component, const Survey& survey, const Scope& scope);
+[[nodiscard]] std::vector<Setting> settings_of(const Template& component, const Survey& survey,
+                                               const Scope& scope);
 
 class Frame {
  public:
@@ -19,7 +20,8 @@ class Frame {
 
   /// Declares the arguments that a caller passes as tensors.
   void accept(const std::vector<Request::Argument>& arguments);
-  /// Declares an argument of the top, or a private param or state: its value is given from outside, or its default.
+  /// Declares an argument of the top, or a private param or state: its value is given from outside, or its
+  /// default.
   void declare_external(const Declaration& declared, Kind kind);
   /// Declares the rest, and elaborates the body.
   Specialisation build();
@@ -62,7 +64,8 @@ class Frame {
   void run_for(const ForBlock& block, const Location& at);
   void run_unrolled(const ForBlock& block, const Loop& loop);
   void run_while(const WhileBlock& block, const Location& at);
-  void run_loop(Loop loop, const std::vector<Statement>& body, const Location& at, const Expression* condition);
+  void run_loop(Loop loop, const std::vector<Statement>& body, const Location& at,
+                const Expression* condition);
   void run_if(const IfBlock& block, const Location& at);
   void run_branches(const IfBlock& block, ValueId condition, const Location& at);
   /// Gives each call of the statement its scope, and returns the name of the statement's own node.

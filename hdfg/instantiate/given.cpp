@@ -43,7 +43,9 @@ GivenValues::Value GivenValues::value(const std::string& name) const {
   return single != bindings_.params.end() ? single->second : bindings_.param_files.at(key);
 }
 
-bool GivenValues::is_text(const std::string& name) const { return std::holds_alternative<std::string>(value(name)); }
+bool GivenValues::is_text(const std::string& name) const {
+  return std::holds_alternative<std::string>(value(name));
+}
 
 std::optional<Tensor> GivenValues::peek(const std::string& name) const {
   if (!has(name)) return std::nullopt;
@@ -61,7 +63,8 @@ Tensor GivenValues::take(const std::string& name, DType type, const Shape& shape
   }
   const Tensor given = convert_given(as_tensor(value(name), name), type, fmt::format("param '{}'", name));
   if (given.shape() != *sizes && peek(name)) {
-    throw Error({}, "'{}' is {}, but the value given for it is {}", name, describe(type, shape), describe(given));
+    throw Error({}, "'{}' is {}, but the value given for it is {}", name, describe(type, shape),
+                describe(given));
   }
   taken_.insert(name);
   return given.broadcast_to(*sizes);

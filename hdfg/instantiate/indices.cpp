@@ -23,10 +23,12 @@ Dim origin_of(const Index& index) { return is_polynomial(index.range) ? *as_dim(
 
 std::string how_to_give_range(const Index& index, const std::string& end) {
   const std::string range = fmt::format("{} < {}", quote_name(index.name), end);
-  return index.reduces ? fmt::format("write its range in the brackets, '[{}]'", range) : fmt::format("add 'for {}'", range);
+  return index.reduces ? fmt::format("write its range in the brackets, '[{}]'", range)
+                       : fmt::format("add 'for {}'", range);
 }
 
-/// Looks for index values that put a subscript outside its axis: at the corners of the ranges, then everywhere.
+/// Looks for index values that put a subscript outside its axis: at the corners of the ranges, then
+/// everywhere.
 class WitnessSearch {
  public:
   WitnessSearch(std::vector<Range> ranges, Dim subscript, Dim size)
@@ -51,7 +53,8 @@ class WitnessSearch {
     const std::optional<int64_t> begin = at_point(ranges_[depth].begin);
     const std::optional<int64_t> end = at_point(ranges_[depth].end);
     if (!begin || !end) return false;
-    for (int64_t value = *begin; value < *end && --steps_left_ > 0; value = corners_only ? std::max(value + 1, *end - 1) : value + 1) {
+    for (int64_t value = *begin; value < *end && --steps_left_ > 0;
+         value = corners_only ? std::max(value + 1, *end - 1) : value + 1) {
       point_[ranges_[depth].index] = value;
       if (search(depth + 1, corners_only)) return true;
     }
@@ -69,7 +72,8 @@ class WitnessSearch {
 
 bool Index::is_rectangular(const Builder& builder) const {
   return is_polynomial(range) &&
-         std::ranges::all_of(bound_indices(range), [&](const std::string& other) { return builder.is_loop_variable(other); }) &&
+         std::ranges::all_of(bound_indices(range),
+                             [&](const std::string& other) { return builder.is_loop_variable(other); }) &&
          !has_indices(*as_dim(range.end) - *as_dim(range.begin));
 }
 
@@ -81,13 +85,14 @@ void infer_range(Index& index, Builder& builder) {
     if (first == nullptr) first = &use;
     builder.require_equal(first->size, use.size, index.at, [&] {
       const Dim shorter = min(first->size, use.size);
-      return fmt::format("the index '{}' has length {} in '{}' but {} in '{}'; if that is meant, {}", index.name,
-                         to_string(first->size), first->axis.first, to_string(use.size), use.axis.first,
-                         how_to_give_range(index, to_string(shorter)));
+      return fmt::format("the index '{}' has length {} in '{}' but {} in '{}'; if that is meant, {}",
+                         index.name, to_string(first->size), first->axis.first, to_string(use.size),
+                         use.axis.first, how_to_give_range(index, to_string(shorter)));
     });
   }
   if (first == nullptr) {
-    throw Error(index.at, "no axis gives the index '{}' its length; {}", index.name, how_to_give_range(index, "END"));
+    throw Error(index.at, "no axis gives the index '{}' its length; {}", index.name,
+                how_to_give_range(index, "END"));
   }
   index.range.end = poly(first->size);
   index.has_range = true;
@@ -115,11 +120,13 @@ void check_access(const Access& access, const Builder& builder) {
   if (!point) return;
   std::string when;
   for (const auto& [index, value] : *point) {
-    if (mentions_index(*subscript, index)) when += fmt::format("{} {} = {}", when.empty() ? " at" : ",", index, to_string(value));
+    if (mentions_index(*subscript, index))
+      when += fmt::format("{} {} = {}", when.empty() ? " at" : ",", index, to_string(value));
   }
   const int64_t value = substitute_indices(*subscript, *point).offset();
-  throw Error(access.at, "subscript {}{} is outside axis {} of '{}', whose size is {}{}", value, when, access.axis.second,
-              access.axis.first, to_string(access.size), value < 0 && when.empty() ? "; subscripts do not wrap" : "");
+  throw Error(access.at, "subscript {}{} is outside axis {} of '{}', whose size is {}{}", value, when,
+              access.axis.second, access.axis.first, to_string(access.size),
+              value < 0 && when.empty() ? "; subscripts do not wrap" : "");
 }
 
 Mapping::Mapping(const Enclosure* where, std::set<std::string> wanted, const Builder& builder)
@@ -138,10 +145,13 @@ std::vector<Range> Mapping::box() const {
   std::vector<Range> box;
   for (const Index* index : indices_) {
     const auto refuse = [&] {
-      return Error(index->at, "a call under '{}' needs a fixed bound on its range; move the call to its own statement", index->name);
+      return Error(index->at,
+                   "a call under '{}' needs a fixed bound on its range; move the call to its own statement",
+                   index->name);
     };
     if (!is_polynomial(index->range) && index->uses.empty()) throw refuse();
-    Dim size = is_polynomial(index->range) ? *as_dim(index->range.end) - origin_of(*index) : index->uses.front().size;
+    Dim size = is_polynomial(index->range) ? *as_dim(index->range.end) - origin_of(*index)
+                                           : index->uses.front().size;
     const Range covered{index->range.index, poly(origin_of(*index)), poly(origin_of(*index) + size)};
     for (auto other = outer.rbegin(); other != outer.rend(); ++other) {
       if (!mentions_index(size, other->index)) continue;
@@ -149,7 +159,9 @@ std::vector<Range> Mapping::box() const {
       if (!parts || !is_polynomial(*other)) throw refuse();
       const Dim at_first = parts->slope * *as_dim(other->begin) + parts->rest;
       const Dim at_last = parts->slope * (*as_dim(other->end) - 1) + parts->rest;
-      size = !parts->slope.is_constant() ? max(at_first, at_last) : parts->slope.offset() > 0 ? at_last : at_first;
+      size = !parts->slope.is_constant() ? max(at_first, at_last)
+             : parts->slope.offset() > 0 ? at_last
+                                         : at_first;
     }
     outer.push_back(covered);
     box.push_back({index->range.index, Expr(), poly(Facts().proves_nonnegative(size) ? size : max(size, 0))});
@@ -160,14 +172,16 @@ std::vector<Range> Mapping::box() const {
 std::vector<Expr> Mapping::position() const {
   std::vector<Expr> subscripts;
   subscripts.reserve(indices_.size());
-  for (const Index* index : indices_) subscripts.push_back(poly(Dim::index(index->range.index) - origin_of(*index)));
+  for (const Index* index : indices_)
+    subscripts.push_back(poly(Dim::index(index->range.index) - origin_of(*index)));
   return subscripts;
 }
 
 Expr Mapping::localize(Expr expr) const {
   for (auto index = indices_.rbegin(); index != indices_.rend(); ++index) {
     const std::string& name = (*index)->range.index;
-    if (origin_of(**index) != 0) expr = substitute_indices(expr, {{name, Dim::index(name) + origin_of(**index)}});
+    if (origin_of(**index) != 0)
+      expr = substitute_indices(expr, {{name, Dim::index(name) + origin_of(**index)}});
   }
   return expr;
 }
@@ -178,7 +192,8 @@ Expr Mapping::guard() const {
   for (const Enclosure* link : chain_of(where_)) {
     if (link->index == nullptr) {
       if (is_scalar(link->condition)) add(link->condition);
-    } else if (std::ranges::find(indices_, link->index) != indices_.end() && !link->index->is_rectangular(*builder_)) {
+    } else if (std::ranges::find(indices_, link->index) != indices_.end() &&
+               !link->index->is_rectangular(*builder_)) {
       const Range& range = link->index->range;
       if (!is_polynomial(range)) add(apply(Op::LessEqual, {range.begin, index_expr(range.index)}));
       add(apply(Op::Less, {index_expr(range.index), range.end}));

@@ -54,11 +54,13 @@ struct Access {
   const Enclosure* where;
 };
 
-/// Throws Error if the subscript is sure to leave its axis. What depends on data or symbols is left to the run.
+/// Throws Error if the subscript is sure to leave its axis. What depends on data or symbols is left to the
+/// run.
 void check_access(const Access& access, const Builder& builder);
 
-/// How something under indices becomes a tensor with one leading axis for each: a mapped call, or its argument.
-/// Ranges that are not rectangular are boxed, and the guard says which positions of the box are real.
+/// How something under indices becomes a tensor with one leading axis for each: a mapped call, or its
+/// argument. Ranges that are not rectangular are boxed, and the guard says which positions of the box are
+/// real.
 class Mapping {
  public:
   /// Over the indices around `where` that are in `wanted`, and those that their bounds mention.

@@ -14,7 +14,8 @@ using Form = Syntax::Form;
 
 void collect_mentions(const Syntax& syntax, std::set<std::string>& names) {
   if (syntax.is(Form::Name)) names.insert(syntax.text);
-  if (!syntax.is(Form::Attribute)) for_each_part(syntax, [&](const Syntax& part) { collect_mentions(part, names); });
+  if (!syntax.is(Form::Attribute))
+    for_each_part(syntax, [&](const Syntax& part) { collect_mentions(part, names); });
 }
 
 /// The components of the file that no other one calls, or names as a param.
@@ -36,7 +37,9 @@ std::vector<std::string> uncalled_components(const Module& design) {
     for (const auto& [tensor, unused] : tensors) mentioned.erase(tensor);
     for_each_statement(component.body, [&](const Statement& statement) {
       for (const Syntax* expression : expressions_of(statement)) {
-        for_each_call(*expression, Scope{&design}, [&](const Syntax& call, const ComponentRef&) { mentioned.insert(dotted_name(call.args[0])); });
+        for_each_call(*expression, Scope{&design}, [&](const Syntax& call, const ComponentRef&) {
+          mentioned.insert(dotted_name(call.args[0]));
+        });
       }
     });
     mentioned.erase(name);
@@ -50,7 +53,8 @@ std::vector<std::string> uncalled_components(const Module& design) {
 }
 
 ComponentRef named_top(const Module& design, const LocatedText& name) {
-  if (const auto own = design.components.find(name.text); own != design.components.end()) return {&own->second, &design};
+  if (const auto own = design.components.find(name.text); own != design.components.end())
+    return {&own->second, &design};
   try {
     return Scope{&design}.component(parse_expression(name).syntax);
   } catch (const Error& error) {
@@ -72,7 +76,8 @@ ComponentRef choose_top(const Module& design, const std::string& wanted) {
   if (const std::optional<ComponentRef> top = own_top(design)) return *top;
   if (design.components.empty()) throw Error(file, "this design has no components");
   std::string names;
-  for (const std::string& name : uncalled_components(design)) names += fmt::format("{}'{}'", names.empty() ? ", among " : ", ", name);
+  for (const std::string& name : uncalled_components(design))
+    names += fmt::format("{}'{}'", names.empty() ? ", among " : ", ", name);
   throw Error(file, "no component is named 'main'; choose the top with --top or the key 'top'{}", names);
 }
 
@@ -92,11 +97,15 @@ class TopBinder {
   /// Gives the dimensions that stay symbols.
   std::vector<std::string> run() {
     for (const Declaration& declared : top_.definition->args) {
-      if (declared.is_variadic) throw Error(declared.at(), "the top cannot take any number of inputs; call '{}' from another component", top_.name());
+      if (declared.is_variadic)
+        throw Error(declared.at(),
+                    "the top cannot take any number of inputs; call '{}' from another component",
+                    top_.name());
       if (declared.kind != Kind::Output) waiting_.push_back(&declared);
     }
     bind_types();
-    for (const auto& [name, size] : bindings_.dims) bind_dimension(name, size, whole_file(design_.path), "--dim");
+    for (const auto& [name, size] : bindings_.dims)
+      bind_dimension(name, size, whole_file(design_.path), "--dim");
     observe_samples();
     solve();
     bind_file_dimensions();
@@ -114,17 +123,22 @@ class TopBinder {
  private:
   [[nodiscard]] const InputSample* sample_of(const Declaration& declared) const {
     const auto sample = bindings_.inputs.find(declared.name);
-    return declared.kind == Kind::Input && !given_.has(declared.name) && sample != bindings_.inputs.end() ? &sample->second : nullptr;
+    return declared.kind == Kind::Input && !given_.has(declared.name) && sample != bindings_.inputs.end()
+               ? &sample->second
+               : nullptr;
   }
 
   /// The value that is given for a param, a state or a constant input, else that of its `file(…)`.
   [[nodiscard]] std::optional<Tensor> value_of(const Declaration& declared) const {
-    if (declared.holds != Declaration::Holds::Numbers || declared.kind == Kind::Output || declared.kind == Kind::Local) return std::nullopt;
+    if (declared.holds != Declaration::Holds::Numbers || declared.kind == Kind::Output ||
+        declared.kind == Kind::Local)
+      return std::nullopt;
     if (given_.has(declared.name)) return given_.peek(declared.name);
     if (!DefaultFiles::is_file_call(declared.initial) || sample_of(declared) != nullptr) return std::nullopt;
     Tensor tensor = frame_.instantiator().files().read(declared, *top_.module);
     // A file that has to be broadcast says nothing about the sizes.
-    const bool is_whole = tensor.rank() == declared.shape.size() && std::ranges::count(tensor.shape(), 1) == 0;
+    const bool is_whole =
+        tensor.rank() == declared.shape.size() && std::ranges::count(tensor.shape(), 1) == 0;
     return is_whole ? std::optional<Tensor>(std::move(tensor)) : std::nullopt;
   }
 
@@ -138,12 +152,15 @@ class TopBinder {
     for (const Declaration& declared : top_.definition->args) {
       if (declared.type_variable.empty() || bindings_.types.contains(declared.type_variable)) continue;
       const InputSample* sample = sample_of(declared);
-      const std::optional<Tensor> value = given_.has(declared.name) && given_.is_text(declared.name) ? std::nullopt : value_of(declared);
+      const std::optional<Tensor> value =
+          given_.has(declared.name) && given_.is_text(declared.name) ? std::nullopt : value_of(declared);
       if (sample == nullptr && !value) continue;
       const DType type = sample != nullptr ? sample->type : value->type();
       if (declared.kind == Kind::State) of_state.emplace(declared.type_variable, type);
       DType& met = types.emplace(declared.type_variable, type).first->second;
-      if (!meet(met, type)) throw Error(declared.at(), "the tensors given for {0} are {1} and {2}; choose with --type {0}=TYPE", declared.type_variable, name_of(met), name_of(type));
+      if (!meet(met, type))
+        throw Error(declared.at(), "the tensors given for {0} are {1} and {2}; choose with --type {0}=TYPE",
+                    declared.type_variable, name_of(met), name_of(type));
       met = *meet(met, type);
     }
     for (const auto& [name, type] : of_state) types[name] = type;
@@ -156,7 +173,9 @@ class TopBinder {
   }
 
   void bind_dimension(const std::string& name, int64_t size, const Location& at, std::string_view origin) {
-    if (!is_size(name)) throw Error(at, "{}: '{}' has no dimension '{}'{}", origin, top_.name(), name, did_you_mean(name, survey_.dimensions));
+    if (!is_size(name))
+      throw Error(at, "{}: '{}' has no dimension '{}'{}", origin, top_.name(), name,
+                  did_you_mean(name, survey_.dimensions));
     if (size < 0) throw Error(at, "{}: '{}' is {}, and a size cannot be negative", origin, name, size);
     if (frame_.scope().find(name) == nullptr) solver_.bind(name, scalar_list(size), std::string(origin));
   }
@@ -175,8 +194,11 @@ class TopBinder {
     for (const Declaration& declared : top_.definition->args) {
       const InputSample* sample = sample_of(declared);
       if (sample == nullptr) continue;
-      const bool has_fixed_rank = std::ranges::none_of(declared.shape, [](const Syntax& item) { return item.is(Form::Ellipsis) || item.is(Form::Spread); });
-      const bool has_steps = sample->may_have_step_axis && has_fixed_rank && sample->shape.size() == declared.shape.size() + 1;
+      const bool has_fixed_rank = std::ranges::none_of(declared.shape, [](const Syntax& item) {
+        return item.is(Form::Ellipsis) || item.is(Form::Spread);
+      });
+      const bool has_steps =
+          sample->may_have_step_axis && has_fixed_rank && sample->shape.size() == declared.shape.size() + 1;
       observe(declared, sample->type, {sample->shape.begin() + (has_steps ? 1 : 0), sample->shape.end()});
     }
   }
@@ -185,8 +207,12 @@ class TopBinder {
     for (const auto* list : {&top_.definition->args, &top_.definition->locals}) {
       for (const Declaration& declared : *list) {
         // A local's shape may use names that the component has yet to compute.
-        if (list == &top_.definition->locals && !std::ranges::all_of(survey_.shape_needs.at(&declared), [&](const std::string& name) { return is_size(name); })) continue;
-        if (const std::optional<Tensor> value = value_of(declared)) observe(declared, value->type(), value->shape());
+        if (list == &top_.definition->locals &&
+            !std::ranges::all_of(survey_.shape_needs.at(&declared),
+                                 [&](const std::string& name) { return is_size(name); }))
+          continue;
+        if (const std::optional<Tensor> value = value_of(declared))
+          observe(declared, value->type(), value->shape());
       }
     }
   }
@@ -201,7 +227,10 @@ class TopBinder {
     for (const std::string& name : survey_.dimensions) {
       if (frame_.scope().find(name) != nullptr) continue;
       if (survey_.packs.contains(name)) {
-        throw Error(top_.definition->at, "nothing says which axes '...{}' stands for; call '{}' from a component that declares its shapes", name, top_.name());
+        throw Error(
+            top_.definition->at,
+            "nothing says which axes '...{}' stands for; call '{}' from a component that declares its shapes",
+            name, top_.name());
       }
       solver_.bind(name, scalar_list(Dim::symbol(name)), "the design, as a run-time size");
       symbols.push_back(name);
@@ -216,7 +245,8 @@ class TopBinder {
     const auto item = std::ranges::find(declared.shape, Form::Ellipsis, &Syntax::form);
     if (item != declared.shape.end() && observed_.contains(&declared)) {
       const Shape& own = solver_.verified_shape(declared);
-      ellipsis = Shape(own.begin() + (item - declared.shape.begin()), own.end() - (declared.shape.end() - item - 1));
+      ellipsis =
+          Shape(own.begin() + (item - declared.shape.begin()), own.end() - (declared.shape.end() - item - 1));
     }
     const bool is_made_constant = declared.kind == Kind::Input && given_.has(declared.name);
     frame_.declare_external(declared, is_made_constant ? Kind::Const : declared.kind);
@@ -225,7 +255,8 @@ class TopBinder {
 
   bool declare_one() {
     const auto ready = std::ranges::find_if(waiting_, [&](const Declaration* declared) {
-      return solver_.are_bound(survey_.shape_needs.at(declared)) && solver_.are_bound(survey_.default_needs.at(declared)) &&
+      return solver_.are_bound(survey_.shape_needs.at(declared)) &&
+             solver_.are_bound(survey_.default_needs.at(declared)) &&
              (has_ellipsis_ || std::ranges::count(declared->shape, Form::Ellipsis, &Syntax::form) == 0);
     });
     if (ready == waiting_.end()) return false;

@@ -46,9 +46,11 @@ bool has_unproven_access(const Graph& graph, const Node& node) {
   }
   for_each_expr(node, [&](const Expr& root) {
     visit_accesses(root, facts, [&](const Expr& access, const Facts& there) {
-      const Shape sizes = access->op == Op::Pick ? Shape{std::ssize(access->args) - 1}
-                                                 : graph.value(node.inputs[static_cast<size_t>(access->slot)]).shape;
-      for (size_t axis = 0; axis < sizes.size(); ++axis) found = found || !there.proves_within(access->args[axis], sizes[axis]);
+      const Shape sizes = access->op == Op::Pick
+                              ? Shape{std::ssize(access->args) - 1}
+                              : graph.value(node.inputs[static_cast<size_t>(access->slot)]).shape;
+      for (size_t axis = 0; axis < sizes.size(); ++axis)
+        found = found || !there.proves_within(access->args[axis], sizes[axis]);
     });
   });
   return found;
@@ -60,10 +62,12 @@ void Traits::add(const Traits& inner) {
   has_state = has_state || inner.has_state;
   reads_given = reads_given || inner.reads_given;
   flat_nodes += inner.flat_nodes;
-  if (flat_nodes > kMaxFlatNodes) throw Error({}, "the design has more than {} statements once it is flattened", kMaxFlatNodes);
+  if (flat_nodes > kMaxFlatNodes)
+    throw Error({}, "the design has more than {} statements once it is flattened", kMaxFlatNodes);
 }
 
-Instantiator::Instantiator(const Bindings& bindings, std::vector<Diagnostic>& warnings) : given_(bindings), warnings_(warnings) {}
+Instantiator::Instantiator(const Bindings& bindings, std::vector<Diagnostic>& warnings)
+    : given_(bindings), warnings_(warnings) {}
 
 const Survey& Instantiator::survey_of(const Template& component) {
   auto found = surveys_.find(&component);
@@ -73,7 +77,9 @@ const Survey& Instantiator::survey_of(const Template& component) {
 
 const Specialisation& Instantiator::specialise(Request request, const std::string& path, const Location& at) {
   const std::string key = key_of(request, survey_of(*request.component.definition));
-  const auto is_personal = [&](const Specialisation& made) { return made.traits.reads_given && given_.has_any_under(path); };
+  const auto is_personal = [&](const Specialisation& made) {
+    return made.traits.reads_given && given_.has_any_under(path);
+  };
   const auto [first, last] = shared_.equal_range(key);
   for (auto entry = first; entry != last; ++entry) {
     const bool has_same_params = std::ranges::all_of(entry->second->used_params, [&](const auto& used) {
@@ -114,7 +120,9 @@ Specialisation Instantiator::build(Request request, const std::string& path, con
 
 void Instantiator::check_recursion(const ComponentRef& component, const Location& at) const {
   if (stack_.size() >= kMaxCallDepth) {
-    throw Error(at, "calls of '{}' are nested more than {} deep; a recursion needs an 'if' that is decided at translation to end it",
+    throw Error(at,
+                "calls of '{}' are nested more than {} deep; a recursion needs an 'if' that is decided at "
+                "translation to end it",
                 component.name(), kMaxCallDepth);
   }
   int undecided = 0;
@@ -132,13 +140,17 @@ bool Instantiator::can_fail(const Graph& graph) {
   bool fails = false;
   for_each_node(graph.nodes, [&](const Node& node) {
     const Call* call = node.as<Call>();
-    fails = fails || node.as<Check>() != nullptr || (call != nullptr ? can_fail(*call->callee) : has_unproven_access(graph, node));
+    fails = fails || node.as<Check>() != nullptr ||
+            (call != nullptr ? can_fail(*call->callee) : has_unproven_access(graph, node));
   });
   return can_fail_[&graph] = fails;
 }
 
 void Instantiator::warn(const Location& at, std::string message) {
-  if (!warned_.insert(fmt::format("{}:{}:{}:{}", at.source ? at.source->path : "", at.line, at.column, message)).second) return;
+  if (!warned_
+           .insert(fmt::format("{}:{}:{}:{}", at.source ? at.source->path : "", at.line, at.column, message))
+           .second)
+    return;
   Diagnostic warning{{at, std::move(message)}};
   for (auto call = stack_.rbegin(); call != stack_.rend(); ++call) warning.notes.push_back(call->note);
   warnings_.push_back(std::move(warning));

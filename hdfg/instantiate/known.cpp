@@ -1,5 +1,5 @@
-// The part of Builder that evaluates values at translation: through the interpreter where all is concrete, and
-// element by element over polynomials where a symbol is involved.
+// The part of Builder that evaluates values at translation: through the interpreter where all is concrete,
+// and element by element over polynomials where a symbol is involved.
 #include <algorithm>
 
 #include "hdfg/arithmetic.h"
@@ -20,7 +20,8 @@ void collect_symbols(const Graph& graph, const Node& node, std::set<std::string>
     for (const Dim& size : graph.value(output).shape) collect_names(size, Atom::Kind::Symbol, symbols);
   }
   if (const Call* call = node.as<Call>()) {
-    for_each_node(call->callee->nodes, [&](const Node& inner) { collect_symbols(*call->callee, inner, symbols); });
+    for_each_node(call->callee->nodes,
+                  [&](const Node& inner) { collect_symbols(*call->callee, inner, symbols); });
   }
 }
 
@@ -39,13 +40,16 @@ std::optional<Expr> element_of(const Contents& contents, const std::vector<Expr>
     if (subscripts[axis]->op != Op::Const || position < 0 || position >= shape[axis]) return std::nullopt;
     offset = offset * shape[axis] + position;
   }
-  return tensor != nullptr ? constant(tensor->at(offset)) : std::get<List>(contents).elements[static_cast<size_t>(offset)];
+  return tensor != nullptr ? constant(tensor->at(offset))
+                           : std::get<List>(contents).elements[static_cast<size_t>(offset)];
 }
 
 Contents simplest(List list) {
-  if (!std::ranges::all_of(list.elements, [](const Expr& element) { return element->op == Op::Const; })) return list;
+  if (!std::ranges::all_of(list.elements, [](const Expr& element) { return element->op == Op::Const; }))
+    return list;
   Tensor tensor(list.type, list.shape);
-  for (size_t n = 0; n < list.elements.size(); ++n) tensor.set(static_cast<int64_t>(n), list.elements[n]->value);
+  for (size_t n = 0; n < list.elements.size(); ++n)
+    tensor.set(static_cast<int64_t>(n), list.elements[n]->value);
   return tensor;
 }
 
@@ -56,7 +60,8 @@ class SymbolicEvaluator {
 
   std::vector<Contents> run(const Graph& graph, const Node& node, const Inputs& inputs) {
     if (const auto* table = node.as<Constant>()) return {table->data};
-    if (const auto* equation = node.as<Equation>()) return {run(*equation, graph.value(node.outputs[0]), inputs)};
+    if (const auto* equation = node.as<Equation>())
+      return {run(*equation, graph.value(node.outputs[0]), inputs)};
     if (node.as<Check>() != nullptr) return {};  // The call that holds it stays in the graph.
     const Call* call = node.as<Call>();
     if (call == nullptr || !call->axes.empty() || call->guarded) throw needs_symbols(symbols_);
@@ -87,7 +92,8 @@ class SymbolicEvaluator {
   Contents run(const Equation& equation, const Value& output, const Inputs& inputs) {
     const std::optional<Sizes> sizes = constant_sizes(output.shape);
     if (!sizes || element_count(*sizes) > kMaxSymbolicPoints) throw needs_symbols(symbols_);
-    List result{output.type, *sizes, std::vector<Expr>(static_cast<size_t>(element_count(*sizes)), zero(output.type))};
+    List result{output.type, *sizes,
+                std::vector<Expr>(static_cast<size_t>(element_count(*sizes)), zero(output.type))};
     if (equation.has_base) result = to_list(*inputs[0]);
     for_each_point(equation.ranges, {}, inputs, [&](const Point& point) {
       int64_t offset = 0;
@@ -98,7 +104,9 @@ class SymbolicEvaluator {
       }
       Expr& element = result.elements[static_cast<size_t>(offset)];
       const Expr value = settle(substitute_indices(equation.value, point), inputs);
-      element = equation.update ? cast(output.type, apply(*equation.update, {cast(value->type, element), value})) : value;
+      element = equation.update
+                    ? cast(output.type, apply(*equation.update, {cast(value->type, element), value}))
+                    : value;
     });
     return simplest(std::move(result));
   }
@@ -120,13 +128,15 @@ class SymbolicEvaluator {
     }
   }
 
-  /// An expression with no free index, as one that reads nothing. Goes top-down, so that lazy forms stay lazy.
+  /// An expression with no free index, as one that reads nothing. Goes top-down, so that lazy forms stay
+  /// lazy.
   Expr settle(const Expr& expr, const Inputs& inputs) {
     if (expr->op == Op::Reduce) return unrolled(expr, inputs);
     std::vector<Expr> args = expr->args;
     for (size_t n = 0; n < args.size(); ++n) {
       args[n] = settle(args[n], inputs);
-      const std::optional<bool> first = n == 0 && args[0]->type == DType::Bool ? Facts().decide(args[0]) : std::nullopt;
+      const std::optional<bool> first =
+          n == 0 && args[0]->type == DType::Bool ? Facts().decide(args[0]) : std::nullopt;
       if (first && expr->op == Op::Select) return settle(args[*first ? 1 : 2], inputs);
       if (first && expr->op == (*first ? Op::Or : Op::And)) return boolean(*first);
     }
@@ -137,7 +147,8 @@ class SymbolicEvaluator {
   }
 
   Expr unrolled(const Expr& reduction, const Inputs& inputs) {
-    if (gives_index(reduction->reduction) || reduction->reduction == Reduction::Mean) throw needs_symbols(symbols_);
+    if (gives_index(reduction->reduction) || reduction->reduction == Reduction::Mean)
+      throw needs_symbols(symbols_);
     std::optional<Expr> total;
     for_each_point(ranges_of(reduction), {}, inputs, [&](const Point& point) {
       if (whole_number(filter_of(reduction), point, inputs) == 0) return;
@@ -184,7 +195,9 @@ void Builder::remember(const Node& node) {
   if (node.as<Call>() != nullptr && !is_known(node.outputs[0])) return;
   bool varies = false;
   for_each_expr(node, [&](const Expr& expr) {
-    varies = varies || (in_block() && std::ranges::any_of(free_indices(expr), [&](const std::string& index) { return is_loop_variable(index); }));
+    varies = varies || (in_block() && std::ranges::any_of(free_indices(expr), [&](const std::string& index) {
+                          return is_loop_variable(index);
+                        }));
   });
   if (varies) return;
   const auto recipe = std::make_shared<const Node>(node);
@@ -243,13 +256,15 @@ Contents Builder::evaluate(const Term& term) {
     if (!is_axis_index(index)) throw Unavailable({}, "it varies with '{}'", index);
   }
   const std::optional<Sizes> sizes = constant_sizes(term.shape);
-  if (sizes && element_count(*sizes) <= kMaxSettingSize && !contains(term.expr, Op::Read) && !contains(term.expr, Op::Reduce)) {
+  if (sizes && element_count(*sizes) <= kMaxSettingSize && !contains(term.expr, Op::Read) &&
+      !contains(term.expr, Op::Reduce)) {
     List list{term.type, *sizes, {}};
     for (int64_t offset = 0; offset < element_count(*sizes); ++offset) {
       list.elements.push_back(element_at(stored_expr(term), position_of(offset, *sizes)));
     }
     // A Pick that is left is out of its bounds, which the interpreter will report.
-    if (std::ranges::none_of(list.elements, [](const Expr& element) { return contains(element, Op::Pick); })) {
+    if (std::ranges::none_of(list.elements,
+                             [](const Expr& element) { return contains(element, Op::Pick); })) {
       return simplest(std::move(list));
     }
   }
@@ -262,7 +277,8 @@ Expr Builder::fold_known(const Expr& expr) {
   if (!contains(expr, Op::Read)) return expr;
   return rewrite(expr, [&](const Expr& part) {
     const auto is_constant = [](const Expr& subscript) { return subscript->op == Op::Const; };
-    if (part->op != Op::Read || !is_discrete(part->type) || !is_known(part->slot) || !std::ranges::all_of(part->args, is_constant)) {
+    if (part->op != Op::Read || !is_discrete(part->type) || !is_known(part->slot) ||
+        !std::ranges::all_of(part->args, is_constant)) {
       return part;
     }
     try {

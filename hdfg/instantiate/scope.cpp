@@ -40,12 +40,16 @@ ComponentRef Scope::component(const Syntax& name, std::vector<std::string> other
   if (written.empty()) throw Error(name.at, "expected the name of a component");
   for (const auto& [own, unused] : module->components) others.push_back(own);
   for (const auto& [alias, library] : module->imports) {
-    if (library->components.contains(written)) throw Error(name.at, "unknown component '{0}'; did you mean '{1}.{0}'?", written, alias);
-    for (const auto& [imported, unused] : library->components) others.push_back(fmt::format("{}.{}", alias, imported));
+    if (library->components.contains(written))
+      throw Error(name.at, "unknown component '{0}'; did you mean '{1}.{0}'?", written, alias);
+    for (const auto& [imported, unused] : library->components)
+      others.push_back(fmt::format("{}.{}", alias, imported));
   }
   const std::string guess = did_you_mean(written, others);
-  if (guess.empty() && name.is(Syntax::Form::Attribute) && !module->imports.contains(dotted_name(name.args[0]))) {
-    throw Error(name.at, "'{}' is not imported; add it to the file's 'import' list", dotted_name(name.args[0]));
+  if (guess.empty() && name.is(Syntax::Form::Attribute) &&
+      !module->imports.contains(dotted_name(name.args[0]))) {
+    throw Error(name.at, "'{}' is not imported; add it to the file's 'import' list",
+                dotted_name(name.args[0]));
   }
   throw Error(name.at, "unknown component or function '{}'{}", written, guess);
 }

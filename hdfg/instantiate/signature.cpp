@@ -10,28 +10,36 @@ namespace {
 
 using Form = Syntax::Form;
 
-bool has(const std::vector<std::string>& names, const std::string& name) { return std::ranges::find(names, name) != names.end(); }
+bool has(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
 
-void match_keyword(const Syntax& keyword, const ComponentRef& callee, const Survey& survey, MatchedArguments& matched) {
+void match_keyword(const Syntax& keyword, const ComponentRef& callee, const Survey& survey,
+                   MatchedArguments& matched) {
   const std::vector<Declaration>& args = callee.definition->args;
   const auto declared = std::ranges::find(args, keyword.text, &Declaration::name);
   if (declared != args.end() && declared->kind == Kind::Output) {
-    throw Error(keyword.at, "'{}' is an output of '{}'; outputs go on the left of '='", keyword.text, callee.name());
+    throw Error(keyword.at, "'{}' is an output of '{}'; outputs go on the left of '='", keyword.text,
+                callee.name());
   }
   if (declared != args.end()) {
-    if (!matched.declared.emplace(&*declared, std::vector{keyword.args.data()}).second) throw Error(keyword.at, "'{}' is given twice", keyword.text);
+    if (!matched.declared.emplace(&*declared, std::vector{keyword.args.data()}).second)
+      throw Error(keyword.at, "'{}' is given twice", keyword.text);
     return;
   }
   // Type variables have a namespace of their own, so one letter may be both.
   const bool names_type = keyword.args[0].is(Form::Name) && parse_type(keyword.args[0].text);
-  const bool is_type = has(survey.type_variables, keyword.text) && (names_type || !has(survey.dimensions, keyword.text));
+  const bool is_type =
+      has(survey.type_variables, keyword.text) && (names_type || !has(survey.dimensions, keyword.text));
   if (!is_type && !has(survey.dimensions, keyword.text)) {
     std::vector<std::string> names = survey.dimensions;
     for (const Declaration& other : args) names.push_back(other.name);
-    throw Error(keyword.at, "'{}' has no argument or dimension '{}'{}", callee.name(), keyword.text, did_you_mean(keyword.text, names));
+    throw Error(keyword.at, "'{}' has no argument or dimension '{}'{}", callee.name(), keyword.text,
+                did_you_mean(keyword.text, names));
   }
   std::vector<const Syntax*>& keywords = is_type ? matched.types : matched.dimensions;
-  if (std::ranges::find(keywords, keyword.text, &Syntax::text) != keywords.end()) throw Error(keyword.at, "'{}' is given twice", keyword.text);
+  if (std::ranges::find(keywords, keyword.text, &Syntax::text) != keywords.end())
+    throw Error(keyword.at, "'{}' is given twice", keyword.text);
   keywords.push_back(&keyword);
 }
 
@@ -51,7 +59,8 @@ class CallBinder {
   BoundCall run() {
     for (const std::string& variable : survey_.type_variables) bind_type(variable);
     for (const std::string& name : survey_.dimensions) {
-      if (const auto* given = scope_.find_as<StaticBinding>(name)) solver_.bind(name, given->list, "its keyword");
+      if (const auto* given = scope_.find_as<StaticBinding>(name))
+        solver_.bind(name, given->list, "its keyword");
     }
     for (const Declaration& declared : callee_.definition->args) take(declared);
     solve();
@@ -61,7 +70,8 @@ class CallBinder {
     solve();
     check_solved();
     solver_.verify();
-    for (const Declaration* declared : observed_) tensors_.at(declared).terms[0].shape = solver_.verified_shape(*declared);
+    for (const Declaration* declared : observed_)
+      tensors_.at(declared).terms[0].shape = solver_.verified_shape(*declared);
     for (const Declaration* declared : waiting_) fill(*declared);
     return bound_call();
   }
@@ -75,7 +85,9 @@ class CallBinder {
       if (declared->kind == Kind::State) scope_.types.emplace(variable, given.terms[0].type);
       terms.insert(terms.end(), given.terms.begin(), given.terms.end());
     }
-    if (terms.empty()) throw Error(at_, "no argument gives '{0}' its type {1}; pass it by keyword, as in {1}=f32", callee_.name(), variable);
+    if (terms.empty())
+      throw Error(at_, "no argument gives '{0}' its type {1}; pass it by keyword, as in {1}=f32",
+                  callee_.name(), variable);
     if (!scope_.types.contains(variable)) scope_.types.emplace(variable, meeting_type(std::move(terms)));
   }
 
@@ -88,10 +100,12 @@ class CallBinder {
     const DType type = scope_.type_of(declared);
     for (Term& term : given->second.terms) {
       if (declared.kind == Kind::State && term.type != type) {
-        throw Error(at, "the state '{}' of '{}' is {}, but is given {}; state is not converted", declared.name, callee_.name(), name_of(type), name_of(term.type));
+        throw Error(at, "the state '{}' of '{}' is {}, but is given {}; state is not converted",
+                    declared.name, callee_.name(), name_of(type), name_of(term.type));
       }
       try {
-        if (term.untyped || term.type != type) term = convert_term(term, type, fmt::format("'{}' of '{}'", declared.name, callee_.name()));
+        if (term.untyped || term.type != type)
+          term = convert_term(term, type, fmt::format("'{}' of '{}'", declared.name, callee_.name()));
       } catch (Error& error) {
         error.locate(at);
         throw;
@@ -99,8 +113,12 @@ class CallBinder {
     }
     if (declared.is_variadic) return;
     const Term& term = given->second.terms[0];
-    if (const std::string unknown = is_param(declared.kind) ? builder_.unknown_in(term.expr) : ""; !unknown.empty()) {
-      throw Error(at, "the param '{}' of '{}' must be known at translation, but it depends on '{}'; declare it as an input", declared.name, callee_.name(), unknown);
+    if (const std::string unknown = is_param(declared.kind) ? builder_.unknown_in(term.expr) : "";
+        !unknown.empty()) {
+      throw Error(at,
+                  "the param '{}' of '{}' must be known at translation, but it depends on '{}'; declare it "
+                  "as an input",
+                  declared.name, callee_.name(), unknown);
     }
     if (term.shape.empty() && is_repeatable(declared, type)) return waiting_.push_back(&declared);
     solver_.observe(declared, type, term.shape, at);
@@ -111,7 +129,8 @@ class CallBinder {
   /// A list of integers with one item for each axis of a pack also takes one integer for them all.
   [[nodiscard]] bool is_repeatable(const Declaration& declared, DType type) const {
     const std::set<std::string>& needs = survey_.shape_needs.at(&declared);
-    return is_param(declared.kind) && is_integer(type) && declared.shape.size() == 1 && !declared.shape[0].is(Form::Spread) &&
+    return is_param(declared.kind) && is_integer(type) && declared.shape.size() == 1 &&
+           !declared.shape[0].is(Form::Spread) &&
            std::ranges::any_of(needs, [&](const std::string& name) { return survey_.packs.contains(name); });
   }
 
@@ -148,7 +167,8 @@ class CallBinder {
   }
 
   bool fill_one() {
-    const auto ready = std::ranges::find_if(waiting_, [&](const Declaration* declared) { return is_ready(*declared); });
+    const auto ready =
+        std::ranges::find_if(waiting_, [&](const Declaration* declared) { return is_ready(*declared); });
     if (ready == waiting_.end()) return false;
     fill(**ready);
     waiting_.erase(ready);
@@ -162,8 +182,8 @@ class CallBinder {
   void check_solved() const {
     for (const std::string& name : survey_.dimensions) {
       if (scope_.find(name) != nullptr) continue;
-      throw Error(at_, "no argument fixes the dimension '{0}' of '{1}'; pass it by keyword, as in {0}={2}", name, callee_.name(),
-                  survey_.packs.contains(name) ? "[2, 3]" : "SIZE");
+      throw Error(at_, "no argument fixes the dimension '{0}' of '{1}'; pass it by keyword, as in {0}={2}",
+                  name, callee_.name(), survey_.packs.contains(name) ? "[2, 3]" : "SIZE");
     }
   }
 
@@ -175,7 +195,8 @@ class CallBinder {
       scope_.names.erase(declared->name);
       for (const Term& term : given.terms) {
         arguments.push_back({declared, term.type, term.shape});
-        if (is_param(declared->kind)) arguments.back().supplier = [&builder = builder_, term] { return builder.evaluate(term); };
+        if (is_param(declared->kind))
+          arguments.back().supplier = [&builder = builder_, term] { return builder.evaluate(term); };
         terms.push_back(term);
       }
     }
@@ -209,18 +230,24 @@ MatchedArguments match_arguments(const Syntax& call, const ComponentRef& callee,
       match_keyword(argument, callee, survey, matched);
       continue;
     }
-    if (has_keywords) throw Error(argument.at, "an argument without a keyword cannot follow one with a keyword");
-    next = std::find_if(next, args.end(), [](const Declaration& declared) { return declared.kind != Kind::Output; });
+    if (has_keywords)
+      throw Error(argument.at, "an argument without a keyword cannot follow one with a keyword");
+    next = std::find_if(next, args.end(),
+                        [](const Declaration& declared) { return declared.kind != Kind::Output; });
     if (next == args.end()) {
-      throw Error(argument.at, "'{}' takes {} arguments, and this is one more; its outputs go on the left of '='", callee.name(), n - 1);
+      throw Error(argument.at,
+                  "'{}' takes {} arguments, and this is one more; its outputs go on the left of '='",
+                  callee.name(), n - 1);
     }
     matched.declared[&*next].push_back(&argument);
     if (!next->is_variadic) ++next;
   }
   for (const Declaration& declared : args) {
-    const bool is_optional = declared.kind == Kind::Output || (declared.has_default() && declared.kind != Kind::State);
+    const bool is_optional =
+        declared.kind == Kind::Output || (declared.has_default() && declared.kind != Kind::State);
     if (is_optional || matched.declared.contains(&declared)) continue;
-    throw Error(call.at, "the call of '{}' lacks its {} '{}'", callee.name(), name_of(declared.kind), declared.name);
+    throw Error(call.at, "the call of '{}' lacks its {} '{}'", callee.name(), name_of(declared.kind),
+                declared.name);
   }
   return matched;
 }
@@ -231,7 +258,8 @@ BoundCall bind_call(Elaborator& elaborator, const ComponentRef& callee, Actuals 
   } catch (Error& error) {
     error.locate(at);
     const Location& raised = error.diagnostic().main.at;
-    if (raised.source != at.source || raised.line != at.line) error.note(at, fmt::format("in this call of '{}'", callee.name()));
+    if (raised.source != at.source || raised.line != at.line)
+      error.note(at, fmt::format("in this call of '{}'", callee.name()));
     throw;
   }
 }

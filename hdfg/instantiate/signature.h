@@ -17,7 +17,8 @@ struct MatchedArguments {
 };
 
 /// Throws Error for an argument that is missing, unknown or given twice.
-[[nodiscard]] MatchedArguments match_arguments(const Syntax& call, const ComponentRef& callee, const Survey& survey);
+[[nodiscard]] MatchedArguments match_arguments(const Syntax& call, const ComponentRef& callee,
+                                               const Survey& survey);
 
 /// A call's arguments, elaborated in the caller's scope.
 struct Actuals {
@@ -35,6 +36,7 @@ struct BoundCall {
   std::vector<Term> terms;  ///< One for each of the request's arguments, of its type and shape.
 };
 
-[[nodiscard]] BoundCall bind_call(Elaborator& elaborator, const ComponentRef& callee, Actuals actuals, const Location& at);
+[[nodiscard]] BoundCall bind_call(Elaborator& elaborator, const ComponentRef& callee, Actuals actuals,
+                                  const Location& at);
 
 }  // namespace hdfg

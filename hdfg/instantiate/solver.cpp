@@ -1,6 +1,7 @@
 #include "hdfg/instantiate/solver.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hdfg {
 namespace {
@@ -12,7 +13,8 @@ std::string written_type(const Declaration& declared) {
   const std::string& text = declared.source.text;
   const size_t start = text.find_first_not_of(' ', text.find(' '));
   size_t end = start;
-  for (int open = 0; end < text.size() && (open > 0 || text[end] != '='); ++end) open += (text[end] == '[' ? 1 : 0) - (text[end] == ']' ? 1 : 0);
+  for (int open = 0; end < text.size() && (open > 0 || text[end] != '='); ++end)
+    open += (text[end] == '[' ? 1 : 0) - (text[end] == ']' ? 1 : 0);
   return text.substr(start, text.find_last_not_of(" \n", end - 1) + 1 - start);
 }
 
@@ -39,7 +41,8 @@ bool ShapeSolver::are_bound(const std::set<std::string>& names) const {
 }
 
 bool ShapeSolver::is_open(const std::string& name) const {
-  return scope_.find(name) == nullptr && std::ranges::find(survey_.dimensions, name) != survey_.dimensions.end();
+  return scope_.find(name) == nullptr &&
+         std::ranges::find(survey_.dimensions, name) != survey_.dimensions.end();
 }
 
 std::string ShapeSolver::origin_of(const Observation& seen) {
@@ -47,14 +50,16 @@ std::string ShapeSolver::origin_of(const Observation& seen) {
 }
 
 std::string ShapeSolver::mismatch(const Observation& seen, const Syntax* item) const {
-  std::string message = fmt::format("'{}' of '{}' is declared {}, but is given {}", seen.declared->name, component_.name(),
-                                    written_type(*seen.declared), describe(seen.type, seen.shape));
+  std::string message =
+      fmt::format("'{}' of '{}' is declared {}, but is given {}", seen.declared->name, component_.name(),
+                  written_type(*seen.declared), describe(seen.type, seen.shape));
   if (item == nullptr) return message;
   for (const std::string& name : free_names(*item)) {
     const auto* numbers = scope_.find_as<StaticBinding>(name);
     if (numbers == nullptr) continue;
     message += fmt::format("; {} is {}", name, to_string(numbers->list));
-    if (const auto origin = origins_.find(name); origin != origins_.end()) message += ", from " + origin->second;
+    if (const auto origin = origins_.find(name); origin != origins_.end())
+      message += ", from " + origin->second;
   }
   return message;
 }
@@ -74,7 +79,8 @@ std::optional<std::vector<ShapeSolver::Match>> ShapeSolver::align(const Observat
     fixed += lengths[n];
   }
   if (fixed > seen.shape.size() || (unknown == nullptr && fixed < seen.shape.size())) {
-    throw Error(seen.at, "{}: {} axes, not {}{}", mismatch(seen, nullptr), seen.shape.size(), unknown != nullptr ? "at least " : "", fixed);
+    throw Error(seen.at, "{}: {} axes, not {}{}", mismatch(seen, nullptr), seen.shape.size(),
+                unknown != nullptr ? "at least " : "", fixed);
   }
   if (unknown != nullptr) *unknown = seen.shape.size() - fixed;
   std::vector<Match> matches;
@@ -118,7 +124,10 @@ bool ShapeSolver::solve_linear() {
       if (!parts || parts->slope == 0) continue;
       const Dim scaled = match.sizes[0] - parts->rest;
       const Dim solution = exact_div(scaled, parts->slope).value_or(floor_div(scaled, parts->slope));
-      const auto message = [&] { return fmt::format("{}; no size of {} gives {}", mismatch(seen, match.item), name, to_string(match.sizes[0])); };
+      const auto message = [&] {
+        return fmt::format("{}; no size of {} gives {}", mismatch(seen, match.item), name,
+                           to_string(match.sizes[0]));
+      };
       builder_.require_equal(solution * parts->slope, scaled, seen.at, message);
       builder_.require(apply(Op::GreaterEqual, {poly(solution), Expr()}), seen.at, message);
       bind(name, scalar_list(solution), origin_of(seen));
@@ -133,15 +142,19 @@ void ShapeSolver::verify(Observation& seen) {
   const std::vector<Match> matches = *align(seen);
   for (const Match& match : matches) {
     const Syntax& item = *match.item;
-    const Shape sizes = item.is(Form::Ellipsis) ? match.sizes
-                        : item.is(Form::Spread) ? elaborator_.sizes(item.args[0], "a shape")
-                                                : Shape{elaborator_.size(item, fmt::format("the shape of '{}'", seen.declared->name))};
-    for (size_t n = 0; n < sizes.size(); ++n) builder_.require_equal(match.sizes[n], sizes[n], seen.at, [&] { return mismatch(seen, &item); });
+    const Shape sizes =
+        item.is(Form::Ellipsis) ? match.sizes
+        : item.is(Form::Spread)
+            ? elaborator_.sizes(item.args[0], "a shape")
+            : Shape{elaborator_.size(item, fmt::format("the shape of '{}'", seen.declared->name))};
+    for (size_t n = 0; n < sizes.size(); ++n)
+      builder_.require_equal(match.sizes[n], sizes[n], seen.at, [&] { return mismatch(seen, &item); });
     declared.insert(declared.end(), sizes.begin(), sizes.end());
     if (!item.is(Form::Ellipsis)) continue;
     const Shape before = scope_.ellipsis.value_or(Shape());
     scope_.ellipsis = builder_.broadcast(before, sizes, seen.at, [&] {
-      return fmt::format("{}, whose '...' does not broadcast with {}, from {}", mismatch(seen, nullptr), to_string(before), origins_["..."]);
+      return fmt::format("{}, whose '...' does not broadcast with {}, from {}", mismatch(seen, nullptr),
+                         to_string(before), origins_["..."]);
     });
     if (*scope_.ellipsis != before) origins_["..."] = origin_of(seen);
   }
@@ -156,7 +169,8 @@ const Shape& ShapeSolver::verified_shape(const Declaration& declared) const {
   return std::ranges::find(observations_, &declared, &Observation::declared)->shape;
 }
 
-void ShapeSolver::bind_variadic(const Declaration& declared, const std::vector<Term>& inputs, const Location& at) {
+void ShapeSolver::bind_variadic(const Declaration& declared, const std::vector<Term>& inputs,
+                                const Location& at) {
   std::map<std::string, List> stacked;
   for (const std::string& name : survey_.shape_needs.at(&declared)) {
     if (is_open(name)) stacked.emplace(name, List{DType::I64, {}, {}});
@@ -165,7 +179,8 @@ void ShapeSolver::bind_variadic(const Declaration& declared, const std::vector<T
   for (const Term& input : inputs) {
     observations_ = {{&declared, input.type, input.shape, at}};
     while (bind_plain() || solve_linear()) continue;
-    if (!are_bound(survey_.shape_needs.at(&declared))) throw Error(at, "{}, which does not fix its dimensions", mismatch(observations_[0], nullptr));
+    if (!are_bound(survey_.shape_needs.at(&declared)))
+      throw Error(at, "{}, which does not fix its dimensions", mismatch(observations_[0], nullptr));
     verify();
     for (auto& [name, all] : stacked) {
       const List own = scope_.find_as<StaticBinding>(name)->list;

@@ -1,5 +1,6 @@
 // The part of Elaborator for indices, ranges, subscripts and slices.
 #include <algorithm>
+#include <utility>
 
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
@@ -40,16 +41,20 @@ class Difference {
 }  // namespace
 
 void Elaborator::check_new_index(const std::string& name, const Location& at, std::string_view role) {
-  if (const Binding* other = lookup(name)) throw Error(at, "the {} '{}' reuses the name of {}; rename it", role, name, role_of(*other));
+  if (const Binding* other = lookup(name))
+    throw Error(at, "the {} '{}' reuses the name of {}; rename it", role, name, role_of(*other));
   if (scope_ == &frame_.scope()) frame_.note_index(name, at);
 }
 
 Index& Elaborator::new_index(const std::string& name, const Location& at) {
   const auto is_open = [&](const std::string& id) {
     const auto is_it = [&](const Index* index) { return index != nullptr && index->range.index == id; };
-    const bool is_being_made = std::ranges::any_of(indices_, [&](const Index& index) { return index.name != index.range.index && is_it(&index); });
-    return is_being_made || builder_.is_loop_variable(id) || std::ranges::any_of(locals_, is_it, &Local::index) ||
-           std::ranges::any_of(statement_indices_, is_it) || std::ranges::any_of(chain_of(where_), is_it, &Enclosure::index);
+    const bool is_being_made = std::ranges::any_of(
+        indices_, [&](const Index& index) { return index.name != index.range.index && is_it(&index); });
+    return is_being_made || builder_.is_loop_variable(id) ||
+           std::ranges::any_of(locals_, is_it, &Local::index) ||
+           std::ranges::any_of(statement_indices_, is_it) ||
+           std::ranges::any_of(chain_of(where_), is_it, &Enclosure::index);
   };
   std::string id = name;
   for (int count = 2; is_open(id); ++count) id = fmt::format("{}_{}", name, count);
@@ -64,7 +69,8 @@ Index& Elaborator::bind_index(const std::string& name, const Location& at) {
 }
 
 Range Elaborator::bounds(const RangeSyntax& range) {
-  const Expr begin = range.low.is(Form::Omitted) ? Expr() : plus(integer(range.low), poly(range.includes_low ? 0 : 1));
+  const Expr begin =
+      range.low.is(Form::Omitted) ? Expr() : plus(integer(range.low), poly(range.includes_low ? 0 : 1));
   return {range.index, begin, plus(integer(range.high), poly(range.includes_high ? 1 : 0))};
 }
 
@@ -79,10 +85,13 @@ std::vector<Index*> Elaborator::bind_range(const RangeSyntax& range) {
     index->has_range = has_range;
     return {index};
   }
-  if (!has_range) throw Error(range.at, "a pack of indices needs its sizes, as in '...{} < SIZES'", range.index);
+  if (!has_range)
+    throw Error(range.at, "a pack of indices needs its sizes, as in '...{} < SIZES'", range.index);
   const Shape ends = sizes(range.high, "the range of a pack");
-  const Shape begins = range.low.is(Form::Omitted) ? Shape(ends.size()) : sizes(range.low, "the range of a pack");
-  if (begins.size() != ends.size()) throw Error(range.at, "the two bounds of '...{}' differ in length", range.index);
+  const Shape begins =
+      range.low.is(Form::Omitted) ? Shape(ends.size()) : sizes(range.low, "the range of a pack");
+  if (begins.size() != ends.size())
+    throw Error(range.at, "the two bounds of '...{}' differ in length", range.index);
   std::vector<Index*> indices;
   Shape members;
   for (size_t n = 0; n < ends.size(); ++n) {
@@ -105,8 +114,11 @@ void Elaborator::enter(const Index& index) { where_ = &enclosures_.emplace_back(
 Expr Elaborator::integer(const Syntax& syntax) {
   const Term term = index_value(syntax);
   if (!is_integer(term.type) || !term.shape.empty()) {
-    throw Error(syntax.at, "one integer is needed here, but this is {}{}", term.shape.empty() ? type_words(term) : describe(term.type, term.shape),
-                !term.shape.empty() ? "; subscript it with an index" : is_float(term.type) ? "; divide with '//', or cast with i64(...)" : "");
+    throw Error(syntax.at, "one integer is needed here, but this is {}{}",
+                term.shape.empty() ? type_words(term) : describe(term.type, term.shape),
+                !term.shape.empty()   ? "; subscript it with an index"
+                : is_float(term.type) ? "; divide with '//', or cast with i64(...)"
+                                      : "");
   }
   return convert_term(term, DType::I64, "a subscript").expr;
 }
@@ -115,14 +127,17 @@ Elaborator::AxisPart Elaborator::slice(const Syntax& syntax, const Dim& size) {
   const Expr begin = syntax.args[0].is(Form::Omitted) ? Expr() : integer(syntax.args[0]);
   const Expr end = syntax.args[1].is(Form::Omitted) ? poly(size) : integer(syntax.args[1]);
   const Dim step = syntax.args[2].is(Form::Omitted) ? 1 : this->size(syntax.args[2], "the step of a slice");
-  builder_.require(apply(Op::Greater, {poly(step), Expr()}), syntax.at, [&] { return fmt::format("the step of a slice must be positive, not {}", to_string(step)); });
+  builder_.require(apply(Op::Greater, {poly(step), Expr()}), syntax.at, [&] {
+    return fmt::format("the step of a slice must be positive, not {}", to_string(step));
+  });
   std::optional<Dim> span = Difference()(end, begin);
   if (!span) span = size_of(apply(Op::Sub, {end, begin}), syntax.at, "the length of a slice");
   builder_.require_size(*span, syntax.at, [] { return "the length of this slice, whose ends do not wrap,"; });
   return {begin, floor_div(*span + step - 1, step), step};
 }
 
-void Elaborator::note_subscript(const Syntax& item, const AxisPart& part, const Index::Axis& axis, const Dim& size, bool is_target) {
+void Elaborator::note_subscript(const Syntax& item, const AxisPart& part, const Index::Axis& axis,
+                                const Dim& size, bool is_target) {
   if (Index* index = item.is(Form::Name) ? index_named(item.text) : nullptr) {
     index->uses.push_back({axis, size, is_target});
   } else if (!is_target) {
@@ -132,7 +147,9 @@ void Elaborator::note_subscript(const Syntax& item, const AxisPart& part, const 
   }
   if (part.length && (!part.length->is_constant() || *part.length == 0)) return;
   accesses_.push_back({part.begin, size, axis, item.at, where_});
-  if (part.length) accesses_.push_back({plus(part.begin, poly((*part.length - 1) * part.step)), size, axis, item.at, where_});
+  if (part.length)
+    accesses_.push_back(
+        {plus(part.begin, poly((*part.length - 1) * part.step)), size, axis, item.at, where_});
 }
 
 Elaborator::Part Elaborator::select_part(const Syntax& syntax, const Shape& shape, bool is_target) {
@@ -154,8 +171,8 @@ Elaborator::Part Elaborator::select_part(const Syntax& syntax, const Shape& shap
     }
   }
   if (given > shape.size()) {
-    throw Error(syntax.at, "'{}' has the shape {}, so it takes at most {} subscript{}, not {}", name, to_string(shape), shape.size(),
-                shape.size() == 1 ? "" : "s", given);
+    throw Error(syntax.at, "'{}' has the shape {}, so it takes at most {} subscript{}, not {}", name,
+                to_string(shape), shape.size(), shape.size() == 1 ? "" : "s", given);
   }
 
   std::vector<AxisPart> axes;
@@ -171,7 +188,8 @@ Elaborator::Part Elaborator::select_part(const Syntax& syntax, const Shape& shap
     if (item.is(Form::Ellipsis)) {
       add_whole(shape.size() - given);
     } else if (item.is(Form::Spread)) {
-      for (const Term& element : spreads.at(&item)) add(item, {convert_term(element, DType::I64, "a subscript").expr});
+      for (const Term& element : spreads.at(&item))
+        add(item, {convert_term(element, DType::I64, "a subscript").expr});
     } else {
       add(item, item.is(Form::Slice) ? slice(item, shape[axes.size()]) : AxisPart{integer(item)});
     }
@@ -185,7 +203,8 @@ Elaborator::Part Elaborator::select_part(const Syntax& syntax, const Shape& shap
   const std::vector<Expr> remaining = whole_axes(part.shape);
   size_t next = 0;
   for (const AxisPart& axis : axes) {
-    part.subscripts.push_back(axis.length ? plus(axis.begin, poly(*as_dim(remaining[next++]) * axis.step)) : axis.begin);
+    part.subscripts.push_back(axis.length ? plus(axis.begin, poly(*as_dim(remaining[next++]) * axis.step))
+                                          : axis.begin);
   }
   return part;
 }
@@ -195,7 +214,10 @@ Term Elaborator::tensor_element(const TensorBinding& tensor, const Syntax& name,
   if (source == kNone) {
     const auto is_own = [&](const Syntax& target) { return tensor_name(target)->text == name.text; };
     if (statement_ != nullptr && std::ranges::any_of(statement_->targets, is_own)) {
-      frame_.instantiator().warn(name.at, fmt::format("this reads '{}' before anything has written it, so it reads zeros: a statement reads all before it writes. For a recurrence, use a 'for' block", name.text));
+      frame_.instantiator().warn(
+          name.at, fmt::format("this reads '{}' before anything has written it, so it reads zeros: a "
+                               "statement reads all before it writes. For a recurrence, use a 'for' block",
+                               name.text));
     }
     source = builder_.zeros(name.text, tensor.type, tensor.shape, name.at);
   }
@@ -207,7 +229,8 @@ Term Elaborator::tensor_element(const TensorBinding& tensor, const Syntax& name,
 Term Elaborator::subscript(const Syntax& syntax) {
   const Syntax* name = tensor_name(syntax);
   const Binding* binding = name != nullptr ? lookup(name->text) : nullptr;
-  if (const auto* tensor = std::get_if<TensorBinding>(binding)) return tensor_element(*tensor, *name, select_part(syntax, tensor->shape, false));
+  if (const auto* tensor = std::get_if<TensorBinding>(binding))
+    return tensor_element(*tensor, *name, select_part(syntax, tensor->shape, false));
   if (const auto* numbers = std::get_if<StaticBinding>(binding)) {
     const Part part = select_part(syntax, to_shape(numbers->list.shape), false);
     Term term = stored_term(read_list(numbers->list, part.subscripts), part.shape);
@@ -215,10 +238,12 @@ Term Elaborator::subscript(const Syntax& syntax) {
     return term;
   }
   if (const auto* variadic = std::get_if<VariadicBinding>(binding)) {
-    if (syntax.args.size() != 2) throw Error(syntax.at, "first choose one of the inputs, as in {}[0][i]", name->text);
+    if (syntax.args.size() != 2)
+      throw Error(syntax.at, "first choose one of the inputs, as in {}[0][i]", name->text);
     const int64_t position = constant_size(syntax.args[1], fmt::format("the position in '{}'", name->text));
     if (position < 0 || position >= std::ssize(variadic->values)) {
-      throw Error(syntax.args[1].at, "'{}' has {} inputs, and none at {}", name->text, variadic->values.size(), position);
+      throw Error(syntax.args[1].at, "'{}' has {} inputs, and none at {}", name->text,
+                  variadic->values.size(), position);
     }
     return builder_.whole(variadic->values[static_cast<size_t>(position)]);
   }

@@ -47,9 +47,11 @@ class Surveyor {
     dimensions_.insert(result_.dimensions.begin(), result_.dimensions.end());
     for (const auto& [name, declared] : declared_) add_default(*declared);
     collect_labels(component_.body, result_.labels);
-    for_each_statement(component_.body, [&](const Statement& statement) { collect_reads(statement, result_.names_read); });
+    for_each_statement(component_.body,
+                       [&](const Statement& statement) { collect_reads(statement, result_.names_read); });
     for (const Assignment& let : component_.lets) result_.names_read.merge(free_names(let.value));
-    for (const Expression& condition : component_.requirements) result_.names_read.merge(free_names(condition.syntax));
+    for (const Expression& condition : component_.requirements)
+      result_.names_read.merge(free_names(condition.syntax));
     return std::move(result_);
   }
 
@@ -63,14 +65,18 @@ class Surveyor {
         const auto other = declared_.find(name.text);
         const bool is_dimension = other == declared_.end() && !lets_.contains(name.text);
         if (other != declared_.end() && !is_param(other->second->kind)) {
-          throw Error(name.at, "'{}' is declared as {}, and a shape can use only dimensions and params", name.text,
-                      name_of(other->second->kind));
+          throw Error(name.at, "'{}' is declared as {}, and a shape can use only dimensions and params",
+                      name.text, name_of(other->second->kind));
         }
-        if (!sees_lets && (lets_.contains(name.text) || (other != declared_.end() && is_local(*other->second)))) {
-          throw Error(name.at, "'{}' is the component's own, so only the shapes of outputs and locals can use it", name.text);
+        if (!sees_lets &&
+            (lets_.contains(name.text) || (other != declared_.end() && is_local(*other->second)))) {
+          throw Error(name.at,
+                      "'{}' is the component's own, so only the shapes of outputs and locals can use it",
+                      name.text);
         }
         if (is_dimension) add_once(result_.dimensions, name.text);
-        if (is_dimension && size.is(Form::Spread) && &name == size.args.data()) result_.packs.insert(name.text);
+        if (is_dimension && size.is(Form::Spread) && &name == size.args.data())
+          result_.packs.insert(name.text);
         needs.insert(name.text);
         result_.names_read.insert(name.text);
       });
@@ -83,8 +89,8 @@ class Surveyor {
     for_each_free_name(declared.initial, [&](const Syntax& name) {
       const auto other = declared_.find(name.text);
       if (other != declared_.end() && !is_param(other->second->kind)) {
-        throw Error(name.at, "'{}' is declared as {}, and a default can use only dimensions and params", name.text,
-                    name_of(other->second->kind));
+        throw Error(name.at, "'{}' is declared as {}, and a default can use only dimensions and params",
+                    name.text, name_of(other->second->kind));
       }
       if (other != declared_.end() || dimensions_.contains(name.text)) needs.insert(name.text);
       result_.names_read.insert(name.text);
@@ -102,8 +108,10 @@ class Surveyor {
   Survey result_;
 };
 
-/// Visits the arguments of a call that land on `state`. A call that does not fit its callee is reported elsewhere.
-void for_each_state_argument(const Syntax& call, const Template& callee, const std::function<void(const Syntax&)>& visitor) {
+/// Visits the arguments of a call that land on `state`. A call that does not fit its callee is reported
+/// elsewhere.
+void for_each_state_argument(const Syntax& call, const Template& callee,
+                             const std::function<void(const Syntax&)>& visitor) {
   size_t position = 1;
   for (const Declaration& declared : callee.args) {
     if (declared.kind == Kind::Output) continue;
@@ -112,7 +120,8 @@ void for_each_state_argument(const Syntax& call, const Template& callee, const s
     if (is_positional && declared.kind == Kind::State) visitor(call.args[position]);
     if (is_positional) ++position;
     for (const Syntax& argument : call.args) {
-      if (declared.kind == Kind::State && argument.is(Form::Keyword) && argument.text == declared.name) visitor(argument.args[0]);
+      if (declared.kind == Kind::State && argument.is(Form::Keyword) && argument.text == declared.name)
+        visitor(argument.args[0]);
     }
   }
 }
@@ -129,7 +138,8 @@ void collect_writes(const std::vector<Statement>& body, const Scope& scope, Writ
     if (writes.count++ == 0) writes.first = name->at;
   };
   for_each_statement(body, [&](const Statement& statement) {
-    if (const auto* assignment = std::get_if<Assignment>(&statement.form)) std::ranges::for_each(assignment->targets, add);
+    if (const auto* assignment = std::get_if<Assignment>(&statement.form))
+      std::ranges::for_each(assignment->targets, add);
     for (const Syntax* expression : expressions_of(statement)) {
       for_each_call(*expression, scope, [&](const Syntax& call, const ComponentRef& callee) {
         for_each_state_argument(call, *callee.definition, add);
@@ -143,7 +153,8 @@ void for_each_call(const Syntax& syntax, const Scope& scope,
   if (syntax.args.empty() || syntax.is(Form::Comprehension)) return;
   for_each_part(syntax, [&](const Syntax& part) { for_each_call(part, scope, visitor); });
   if (!syntax.is(Form::Call)) return;
-  if (const std::optional<ComponentRef> callee = scope.find_component(syntax.args[0])) visitor(syntax, *callee);
+  if (const std::optional<ComponentRef> callee = scope.find_component(syntax.args[0]))
+    visitor(syntax, *callee);
 }
 
 }  // namespace hdfg

@@ -14,7 +14,8 @@ struct Survey {
   std::vector<std::string> dimensions;  ///< Packs too, in order of first appearance.
   std::set<std::string> packs;
   std::vector<std::string> type_variables;
-  /// The dimensions, params and `let` names that each declaration's shape mentions, and that its default does.
+  /// The dimensions, params and `let` names that each declaration's shape mentions, and that its default
+  /// does.
   std::map<const Declaration*, std::set<std::string>> shape_needs;
   std::map<const Declaration*, std::set<std::string>> default_needs;
   std::vector<std::string> labels;  ///< Those that are scopes as they stand: outside unrolled loops.
@@ -33,7 +34,8 @@ struct Writes {
 using WrittenNames = std::map<std::string, Writes>;
 void collect_writes(const std::vector<Statement>& body, const Scope& scope, WrittenNames& written);
 
-/// Visits the calls of components in the order in which they are counted: that of the text, inner calls first.
+/// Visits the calls of components in the order in which they are counted: that of the text, inner calls
+/// first.
 void for_each_call(const Syntax& syntax, const Scope& scope,
                    const std::function<void(const Syntax&, const ComponentRef&)>& visitor);
 

@@ -56,7 +56,8 @@ std::vector<Expr> whole_axes(const Shape& shape) {
 
 Expr element_at(const Expr& expr, std::span<const Dim> position) {
   std::map<std::string, Dim> axes;
-  for (size_t axis = 0; axis < position.size(); ++axis) axes.emplace(axis_index(position.size() - 1 - axis), position[axis]);
+  for (size_t axis = 0; axis < position.size(); ++axis)
+    axes.emplace(axis_index(position.size() - 1 - axis), position[axis]);
   return substitute_indices(expr, axes);
 }
 
@@ -93,11 +94,14 @@ List to_list(const Contents& contents) {
   if (const List* list = std::get_if<List>(&contents)) return *list;
   const auto& tensor = std::get<Tensor>(contents);
   List list{tensor.type(), tensor.shape(), {}};
-  for (int64_t offset = 0; offset < tensor.size(); ++offset) list.elements.push_back(constant(tensor.at(offset)));
+  for (int64_t offset = 0; offset < tensor.size(); ++offset)
+    list.elements.push_back(constant(tensor.at(offset)));
   return list;
 }
 
-Expr read_list(const List& list, std::span<const Expr> subscripts) { return read_part(list, subscripts, 0, 0); }
+Expr read_list(const List& list, std::span<const Expr> subscripts) {
+  return read_part(list, subscripts, 0, 0);
+}
 
 std::string to_string(const List& list) { return part_to_string(list, 0, 0); }
 

@@ -15,7 +15,7 @@ namespace hdfg {
 ///
 /// Axes are counted from the right, and one of size 1 is never mentioned, so broadcasting rewrites nothing.
 struct Term {
-  Expr expr;   ///< Of the type that `type` is computed in.
+  Expr expr;                ///< Of the type that `type` is computed in.
   DType type = DType::I64;  ///< For an untyped term, the 64-bit type of its family.
   Shape shape = {};
   bool untyped = false;

@@ -14,7 +14,8 @@ bool fits(const Scalar& value, DType type) {
 
 void check_literal_fits(const Expr& literal, DType type) {
   if (literal->op == Op::Const && is_integer(literal->type) && !fits(literal->value, type)) {
-    throw Error({}, "{} does not fit in {}; cast the other side to a wider type", to_string(literal->value), name_of(type));
+    throw Error({}, "{} does not fit in {}; cast the other side to a wider type", to_string(literal->value),
+                name_of(type));
   }
   if (literal->op != Op::Pick) return;
   for (size_t n = 1; n < literal->args.size(); ++n) check_literal_fits(literal->args[n], type);
@@ -26,7 +27,9 @@ Term promoted(const Term& term, DType type, bool untyped) {
   return {cast(info(type).computed_in, term.expr), type, term.shape, untyped, term.is_literal && untyped};
 }
 
-Term as_number(const Term& term) { return term.type == DType::Bool ? promoted(term, DType::I64, true) : term; }
+Term as_number(const Term& term) {
+  return term.type == DType::Bool ? promoted(term, DType::I64, true) : term;
+}
 
 Term as_float(const Term& term, DType for_typed) {
   if (!is_discrete(term.type)) return term;
@@ -45,7 +48,8 @@ std::pair<DType, bool> common_type(std::span<const Term> terms) {
     }
     const std::optional<DType> met = meet(typed.value_or(term.type), term.type);
     if (!met) {
-      throw Error({}, "{} and {} have no common type, as one is signed and the other is not; cast one of them",
+      throw Error({},
+                  "{} and {} have no common type, as one is signed and the other is not; cast one of them",
                   name_of(*typed), name_of(term.type));
     }
     typed = met;
@@ -68,7 +72,8 @@ void unify_numbers(std::span<Term> terms) {
 Term applied(Op op, const std::vector<Term>& operands) {
   const Term& first = operands.front();
   if (!info(op).takes(family_of(first.type))) {
-    throw Error({}, "'{}' does not take {}", info(op).symbol.empty() ? info(op).name : info(op).symbol, type_words(first));
+    throw Error({}, "'{}' does not take {}", info(op).symbol.empty() ? info(op).name : info(op).symbol,
+                type_words(first));
   }
   std::vector<Expr> exprs;
   exprs.reserve(operands.size());
@@ -89,13 +94,15 @@ Expr compare_mixed_signs(Op op, const Expr& a, const Expr& b) {
 bool holds_exactly(DType type, const Term& integer) {
   if (integer.expr->op != Op::Const) return false;
   const Scalar& value = integer.expr->value;
-  return is_integer(type) ? fits(value, type) : convert(convert(value, info(type).computed_in), value.type) == value;
+  return is_integer(type) ? fits(value, type)
+                          : convert(convert(value, info(type).computed_in), value.type) == value;
 }
 
 Term compare(Op op, std::vector<Term> sides) {
   if (all_bools(sides) && info(op).takes(Family::Bool)) return applied(op, sides);
   for (Term& side : sides) side = as_number(side);
-  const auto exact = std::ranges::find_if(sides, [](const Term& side) { return side.untyped && is_integer(side.type); });
+  const auto exact =
+      std::ranges::find_if(sides, [](const Term& side) { return side.untyped && is_integer(side.type); });
   const DType other = sides[exact == sides.begin() ? 1 : 0].type;
   if (exact == sides.end() || is_complex(other) || holds_exactly(other, *exact)) {
     unify_numbers(sides);
@@ -111,7 +118,8 @@ Term compare(Op op, std::vector<Term> sides) {
 Term negate(const Term& operand) {
   Term term = as_number(operand);
   if (term.untyped && term.type == DType::U64 && term.expr->op == Op::Const) {
-    if (term.expr->value.integer != lowest(DType::I64).integer) throw Error({}, "-{} does not fit in 64 bits", to_string(term.expr->value));
+    if (term.expr->value.integer != lowest(DType::I64).integer)
+      throw Error({}, "-{} does not fit in 64 bits", to_string(term.expr->value));
     term = promoted(term, DType::I64, true);
   }
   Term result = applied(Op::Neg, {term});
@@ -134,7 +142,9 @@ std::optional<Term> trivially(Op op, const Term& operand) {
 
 std::string type_words(const Term& term) {
   if (!term.untyped) return std::string(name_of(term.type));
-  return is_integer(term.type) ? "an untyped integer" : is_float(term.type) ? "a fraction" : "a complex number";
+  return is_integer(term.type) ? "an untyped integer"
+         : is_float(term.type) ? "a fraction"
+                               : "a complex number";
 }
 
 void unify(std::span<Term> terms) {
@@ -155,7 +165,8 @@ Term cast_term(const Term& term, DType type) { return stored_term(cast(type, ter
 
 Term convert_term(const Term& term, DType type, std::string_view what) {
   if (family_of(term.type) > family_of(type)) {
-    throw Error({}, "{0} is {1}, but the value is {2}; convert it with a cast, {1}(...)", what, name_of(type), type_words(term));
+    throw Error({}, "{0} is {1}, but the value is {2}; convert it with a cast, {1}(...)", what, name_of(type),
+                type_words(term));
   }
   if (term.is_literal && is_integer(type)) check_literal_fits(term.expr, type);
   return cast_term(term, type);
@@ -171,7 +182,8 @@ Term operate(Op op, std::vector<Term> operands) {
   if (std::optional<Term> result = trivially(op, operands[0])) return *result;
   if (row.takes(Family::Float) && !row.takes(Family::Integer)) {
     // An integer that is about to meet a 64-bit float does not pass through f32 on the way.
-    const bool is_wide = std::ranges::any_of(operands, [](const Term& term) { return !term.untyped && real_type(term.type) == DType::F64; });
+    const bool is_wide = std::ranges::any_of(
+        operands, [](const Term& term) { return !term.untyped && real_type(term.type) == DType::F64; });
     for (Term& operand : operands) operand = as_float(operand, is_wide ? DType::F64 : DType::F32);
   }
   unify_numbers(operands);
@@ -183,7 +195,8 @@ Term reducible(Reduction reduction, const Term& body) {
   if (step.families == "b") expect_condition(body);
   if (step.families == "b") return body;
   const Term term = body.type == DType::Bool ? cast_term(body, DType::I64) : body;
-  if (!step.takes(family_of(term.type))) throw Error({}, "'{}' does not take {}", info(reduction).name, type_words(term));
+  if (!step.takes(family_of(term.type)))
+    throw Error({}, "'{}' does not take {}", info(reduction).name, type_words(term));
   return reduction == Reduction::Mean ? as_float(term, DType::F32) : term;
 }
 

@@ -1,5 +1,5 @@
-// The language's rules for numbers: how types meet, convert and pass through operations. Shapes are the caller's.
-// Errors have no place; the caller gives them one.
+// The language's rules for numbers: how types meet, convert and pass through operations. Shapes are the
+// caller's. Errors have no place; the caller gives them one.
 #pragma once
 
 #include <string>

@@ -9,6 +9,7 @@ core_sources += files(
   'source_cursor.cpp',
   'tensor_file.cpp',
   'utf8.cpp',
+  'yaml_fields.cpp',
   'yaml_scalar.cpp',
   'yaml_tree.cpp',
 )

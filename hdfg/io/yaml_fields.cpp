@@ -20,12 +20,14 @@ YamlFields::YamlFields(const YamlNode& node, std::string what, std::initializer_
     const std::string& key = entry.key.text;
     if (is_ignored_key(key) || std::ranges::find(keys, key) != keys.end()) continue;
     const std::string guess = did_you_mean(key, std::vector<std::string>(keys.begin(), keys.end()));
-    throw Error(entry.key.at, "unknown key '{}' in {}{}", key, what_, guess.empty() ? "; its keys are " + listed() : guess);
+    throw Error(entry.key.at, "unknown key '{}' in {}{}", key, what_,
+                guess.empty() ? "; its keys are " + listed() : guess);
   }
 }
 
 const YamlNode* YamlFields::find(std::string_view key) const {
-  const auto entry = std::ranges::find_if(node_.entries, [&](const YamlEntry& e) { return e.key.text == key; });
+  const auto entry =
+      std::ranges::find_if(node_.entries, [&](const YamlEntry& e) { return e.key.text == key; });
   return entry == node_.entries.end() ? nullptr : entry->value.get();
 }
 
@@ -38,14 +40,16 @@ const YamlNode& YamlFields::get(std::string_view key) const {
 std::span<const YamlPtr> YamlFields::items(std::string_view key) const {
   const YamlNode* value = find(key);
   if (value == nullptr || value->form == Form::Empty) return {};
-  if (value->form != Form::List) throw Error(value->at, "'{}' is a list: start each item on its own line with '- '", key);
+  if (value->form != Form::List)
+    throw Error(value->at, "'{}' is a list: start each item on its own line with '- '", key);
   return value->items;
 }
 
 std::span<const YamlEntry> YamlFields::entries(std::string_view key) const {
   const YamlNode* value = find(key);
   if (value == nullptr || value->form == Form::Empty) return {};
-  if (value->form != Form::Mapping) throw Error(value->at, "'{}' is a mapping: write 'NAME: VALUE', with no dash", key);
+  if (value->form != Form::Mapping)
+    throw Error(value->at, "'{}' is a mapping: write 'NAME: VALUE', with no dash", key);
   return value->entries;
 }
 
@@ -59,7 +63,8 @@ std::string YamlFields::prose(std::string_view key) const {
 const LocatedText& scalar_of(const YamlNode& node, std::string_view what) {
   if (node.form == Form::Empty) throw Error(node.at, "{} is empty", what);
   if (node.form != Form::Scalar) {
-    throw Error(node.at, "{} is text, but YAML reads this as a {}; quote it", what, node.form == Form::List ? "list" : "mapping");
+    throw Error(node.at, "{} is text, but YAML reads this as a {}; quote it", what,
+                node.form == Form::List ? "list" : "mapping");
   }
   return node.scalar;
 }

@@ -93,7 +93,8 @@ class Lexer {
 
   std::string_view take_word() {
     const size_t start = offset_;
-    for (size_t end = offset_; end < text_.size() && continues_identifier(next_character(text_, end));) offset_ = end;
+    for (size_t end = offset_; end < text_.size() && continues_identifier(next_character(text_, end));)
+      offset_ = end;
     return text_.substr(start, offset_ - start);
   }
 

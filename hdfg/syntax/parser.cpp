@@ -32,7 +32,8 @@ class Parser {
     return make(Form::Conditional, at, std::move(then), std::move(condition), expression());
   }
 
-  /// assignment := [target {',' target} ('=' | '+=' | '-=' | '*=' | 'max=' | 'min=')] expression ['for' ranges]
+  /// assignment := [target {',' target} ('=' | '+=' | '-=' | '*=' | 'max=' | 'min=')] expression ['for'
+  /// ranges]
   void assignment(Assignment& result) {
     do {
       result.targets.push_back(expression());
@@ -47,7 +48,8 @@ class Parser {
       fail("'=' or an update such as '+='");
     }
     for (const Syntax& target : result.targets) {
-      if (tensor_name(target) == nullptr) throw Error(target.at, "only a tensor, or a part of one, can be assigned");
+      if (tensor_name(target) == nullptr)
+        throw Error(target.at, "only a tensor, or a part of one, can be assigned");
     }
     if (!accept("for")) return;
     do {
@@ -75,7 +77,8 @@ class Parser {
     const Syntax& written = parts[parts.size() == 3 ? 1 : 0];
     result.is_pack = written.is(Form::Spread);
     const Syntax& index = result.is_pack ? written.args[0] : written;
-    const bool is_ordered = result.downward ? may_go_down && std::ranges::all_of(signs, falls) : std::ranges::all_of(signs, rises);
+    const bool is_ordered = result.downward ? may_go_down && std::ranges::all_of(signs, falls)
+                                            : std::ranges::all_of(signs, rises);
     if (parts.size() > 3 || !index.is(Form::Name) || !is_ordered) {
       throw Error(result.at, "a range is written 'i < END' or 'BEGIN <= i < END'{}",
                   may_go_down ? ", or downward, 'END > i >= BEGIN'" : "");
@@ -102,8 +105,8 @@ class Parser {
       ++position_;
     } else if (peek().sort == Sort::Name && peek(1).sort == Sort::Name) {
       const std::vector<std::string> kinds(kKindNames.begin(), kKindNames.end());
-      throw Error(peek().at, "'{}' is not one of the kinds input, output, state, param and const{}", peek().text,
-                  did_you_mean(peek().text, kinds));
+      throw Error(peek().at, "'{}' is not one of the kinds input, output, state, param and const{}",
+                  peek().text, did_you_mean(peek().text, kinds));
     }
     type(result);
     if (at_symbol("[")) items(result.shape, "]", [&] { return spread_or(Precedence::Conditional); });
@@ -175,7 +178,8 @@ class Parser {
   static Syntax measured(Syntax syntax) {
     for_each_part(syntax, [&](const Syntax& part) { syntax.depth = std::max(syntax.depth, part.depth + 1); });
     if (syntax.depth > kMaxDepth) {
-      throw Error(syntax.at, "this expression chains more than {} operations; split it into statements", kMaxDepth);
+      throw Error(syntax.at, "this expression chains more than {} operations; split it into statements",
+                  kMaxDepth);
     }
     return syntax;
   }
@@ -206,7 +210,8 @@ class Parser {
     if (accept("+=")) return Op::Add;
     if (accept("-=")) return Op::Sub;
     if (accept("*=")) return Op::Mul;
-    if (peek().sort != Sort::Name || !at_symbol("=", 1) || (peek().text != "max" && peek().text != "min")) return std::nullopt;
+    if (peek().sort != Sort::Name || !at_symbol("=", 1) || (peek().text != "max" && peek().text != "min"))
+      return std::nullopt;
     position_ += 2;
     return parse_op(tokens_[position_ - 2].text);
   }
@@ -278,7 +283,9 @@ class Parser {
     }
     if (token.sort == Sort::Symbol || token.sort == Sort::End) fail("a value");
     ++position_;
-    const Form form = token.sort == Sort::Number ? Form::Number : token.sort == Sort::String ? Form::String : Form::Name;
+    const Form form = token.sort == Sort::Number   ? Form::Number
+                      : token.sort == Sort::String ? Form::String
+                                                   : Form::Name;
     return {.form = form, .at = token.at, .text = token.text, .number = token.number};
   }
 
@@ -350,7 +357,9 @@ class Parser {
   Syntax subscript() {
     if (at_symbol("...")) return spread_or(Precedence::Conditional);
     const Location at = peek().at;
-    const auto part = [&] { return at_symbol(":") || at_symbol(",") || at_symbol("]") ? Syntax() : expression(); };
+    const auto part = [&] {
+      return at_symbol(":") || at_symbol(",") || at_symbol("]") ? Syntax() : expression();
+    };
     Syntax begin = at_symbol(":") ? Syntax() : expression();
     if (!accept(":")) return begin;
     Syntax end = part();
@@ -359,7 +368,9 @@ class Parser {
 
   /// An expression that binds at least as tightly as `loosest`, or `...`, or `...` before one.
   Syntax spread_or(Precedence loosest) {
-    const auto operand = [&] { return loosest == Precedence::Conditional ? expression() : operators(loosest); };
+    const auto operand = [&] {
+      return loosest == Precedence::Conditional ? expression() : operators(loosest);
+    };
     const Location at = peek().at;
     if (!accept("...")) return operand();
     return at_symbol(",") || at_symbol("]") ? make(Form::Ellipsis, at) : make(Form::Spread, at, operand());
@@ -388,9 +399,11 @@ class Parser {
       result.type_variable = written;
     } else {
       std::vector<std::string> names = {"str", "component"};
-      for (const DTypeInfo& row : all_types()) names.insert(names.end(), {std::string(row.name), std::string(row.numpy_name)});
+      for (const DTypeInfo& row : all_types())
+        names.insert(names.end(), {std::string(row.name), std::string(row.numpy_name)});
       const std::string guess = did_you_mean(written, names);
-      throw Error(at, "unknown type '{}'{}", written, guess.empty() ? "; types are written as f32, i64, u8, bool or T" : guess);
+      throw Error(at, "unknown type '{}'{}", written,
+                  guess.empty() ? "; types are written as f32, i64, u8, bool or T" : guess);
     }
   }
 

@@ -20,7 +20,8 @@ void for_each_free_name(const Syntax& syntax, const std::function<void(const Syn
   if (syntax.is(Form::Name)) return visitor(syntax);
   if (syntax.is(Form::Attribute)) return;
   const std::function<void(const Syntax&)> unless_bound = [&](const Syntax& name) {
-    if (std::ranges::find(syntax.ranges, name.text, &RangeSyntax::index) == syntax.ranges.end()) visitor(name);
+    if (std::ranges::find(syntax.ranges, name.text, &RangeSyntax::index) == syntax.ranges.end())
+      visitor(name);
   };
   for_each_part(syntax, [&](const Syntax& part) {
     const bool is_callee = syntax.is(Form::Call) && &part == syntax.args.data();

@@ -30,7 +30,8 @@ void check_declaration(const Declaration& declared, bool is_argument) {
   const Location& at = declared.source.at;
   const std::string& name = declared.name;
   if (is_argument && declared.kind == Kind::Local) {
-    throw Error(at, "the argument '{}' needs a kind before its type: input, output, state, param or const", name);
+    throw Error(at, "the argument '{}' needs a kind before its type: input, output, state, param or const",
+                name);
   }
   if (!is_argument && (declared.kind == Kind::Input || declared.kind == Kind::Output)) {
     throw Error(at, "the local '{}' cannot be an {}; declare it under 'args'", name, name_of(declared.kind));
@@ -38,7 +39,8 @@ void check_declaration(const Declaration& declared, bool is_argument) {
   if (declared.kind == Kind::Output && declared.has_default()) {
     throw Error(declared.initial.at, "the output '{}' cannot have a default; it starts as zeros", name);
   }
-  if (declared.holds != Declaration::Holds::Numbers && (!is_param(declared.kind) || !declared.shape.empty())) {
+  if (declared.holds != Declaration::Holds::Numbers &&
+      (!is_param(declared.kind) || !declared.shape.empty())) {
     throw Error(at, "'{}' cannot hold a string or a component; only a scalar param can", name);
   }
   if (declared.is_variadic && (declared.kind != Kind::Input || declared.has_default())) {
@@ -58,7 +60,8 @@ std::vector<const std::vector<Statement>*> bodies_of(const Statement& statement)
   return {};
 }
 
-void for_each_statement(const std::vector<Statement>& body, const std::function<void(const Statement&)>& visitor) {
+void for_each_statement(const std::vector<Statement>& body,
+                        const std::function<void(const Statement&)>& visitor) {
   for (const Statement& statement : body) {
     visitor(statement);
     for (const std::vector<Statement>* inner : bodies_of(statement)) for_each_statement(*inner, visitor);
@@ -97,7 +100,8 @@ void check_template(const Template& component) {
     check_declaration(declared, true);
     names.add(declared.name, declared.at());
     if (declared.is_variadic && std::exchange(has_variadic, true)) {
-      throw Error(declared.at(), "'{}' has more than one argument that takes any number of inputs", component.name);
+      throw Error(declared.at(), "'{}' has more than one argument that takes any number of inputs",
+                  component.name);
     }
   }
   for (const Declaration& declared : component.locals) {

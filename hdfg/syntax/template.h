@@ -1,4 +1,5 @@
-// Components as they are written, before any type or size is known. Each piece keeps the text that it came from.
+// Components as they are written, before any type or size is known. Each piece keeps the text that it came
+// from.
 #pragma once
 
 #include <map>
@@ -109,7 +110,8 @@ struct Module {
 };
 
 /// Visits each statement, and then those of its blocks.
-void for_each_statement(const std::vector<Statement>& body, const std::function<void(const Statement&)>& visitor);
+void for_each_statement(const std::vector<Statement>& body,
+                        const std::function<void(const Statement&)>& visitor);
 /// The bodies that a statement holds.
 [[nodiscard]] std::vector<const std::vector<Statement>*> bodies_of(const Statement& statement);
 /// The expressions of the statement itself, targets included, in the order of the text.

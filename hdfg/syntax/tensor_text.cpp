@@ -50,7 +50,9 @@ Tensor tensor_of(const Syntax& syntax) {
   collect(syntax, shape, elements);
   DType type = elements.empty() ? DType::I64 : DType::Bool;
   for (const Scalar& element : elements) type = meet(type, element.type).value_or(DType::U64);
-  const auto is_negative = [](const Scalar& element) { return element.type == DType::I64 && element.integer < 0; };
+  const auto is_negative = [](const Scalar& element) {
+    return element.type == DType::I64 && element.integer < 0;
+  };
   if (type == DType::U64 && std::ranges::any_of(elements, is_negative)) type = DType::F64;
   Tensor tensor(type, shape);
   for (size_t n = 0; n < elements.size(); ++n) tensor.set(static_cast<int64_t>(n), elements[n]);
@@ -63,7 +65,8 @@ Tensor parse_tensor_text(std::string_view text) {
   try {
     return tensor_of(parse_expression({std::string(text)}).syntax);
   } catch (const Error& error) {
-    throw Error({}, "'{}' is neither a number nor a list such as [1, 2]: {}", text, error.diagnostic().main.message);
+    throw Error({}, "'{}' is neither a number nor a list such as [1, 2]: {}", text,
+                error.diagnostic().main.message);
   }
 }
 
