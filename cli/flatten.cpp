@@ -5,6 +5,7 @@
 
 #include "cli/design_options.h"
 #include "cli/keep_options.h"
+#include "frontends/load.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/design.h"
 #include "hdfg/print/listing.h"
@@ -18,6 +19,7 @@ struct Options {
   DesignOptions design;
   KeepOptions keep;
   std::string output;
+  bool templates = false;
 };
 
 void write_yaml(const Program& program, const Options& options) {
@@ -30,7 +32,20 @@ void write_yaml(const Program& program, const Options& options) {
   options.design.write(files);
 }
 
+void store_templates(const Options& options) {
+  const std::optional<StoredFormat> format = stored_format_of(options.output);
+  if (!format) throw UsageError("--templates needs -o with a .hdfg, .txtpb or .json file");
+  if (options.design.fixes_anything() || options.keep.depth || !options.keep.components.empty()) {
+    throw UsageError(
+        "--templates stores the design as it is written, so it takes no option that instantiates or "
+        "flattens");
+  }
+  const auto design = load_templates(options.design.path(), options.design.include_folders());
+  options.design.write(options.output, encode_templates(*design, *format, options.output));
+}
+
 void run(const Options& options) {
+  if (options.templates) return store_templates(options);
   const std::string& output = options.output;
   require_extension(output, {".hdfg", ".txtpb", ".json", ".yaml", ".yml", ".dot", ".txt"});
   const Program program = options.design.load();
@@ -58,6 +73,8 @@ int main(int argc, char** argv) {
                   "listing (.txt), instead of printing"},
                  options.output);
   options.keep.declare(command);
+  command.flag("--templates", "Store the components uninstantiated, with all that they import",
+               options.templates);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

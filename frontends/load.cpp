@@ -9,19 +9,35 @@
 
 namespace hdfg {
 
+namespace {
+
+Stored read_any(const std::string& path, const std::vector<std::string>& include_folders) {
+  if (stored_format_of(path)) return read_stored(path);
+  const std::string extension = extension_of(path);
+  if (extension == ".yaml" || extension == ".yml") return read_design(read_source(path), include_folders);
+  throw Error(whole_file(path),
+              "this release reads YAML designs (.yaml, .yml) and stored graphs (.hdfg, .txtpb, .json)");
+}
+
+}  // namespace
+
 Loaded load(const std::string& path, const Bindings& bindings,
             const std::vector<std::string>& include_folders) {
   Loaded loaded;
-  const std::string extension = extension_of(path);
-  if (stored_format_of(path)) {
-    loaded.program = hdfg::bind(read_program(path), bindings, loaded.warnings);
-  } else if (extension == ".yaml" || extension == ".yml") {
-    loaded.program = instantiate(*read_design(read_source(path), include_folders), bindings, loaded.warnings);
+  const Stored design = read_any(path, include_folders);
+  if (const auto* program = std::get_if<Program>(&design)) {
+    loaded.program = hdfg::bind(*program, bindings, loaded.warnings);
   } else {
-    throw Error(whole_file(path),
-                "this release reads YAML designs (.yaml, .yml) and stored graphs (.hdfg, .txtpb, .json)");
+    loaded.program = instantiate(*std::get<std::shared_ptr<const Module>>(design), bindings, loaded.warnings);
   }
   return loaded;
+}
+
+std::shared_ptr<const Module> load_templates(const std::string& path,
+                                             const std::vector<std::string>& include_folders) {
+  const Stored design = read_any(path, include_folders);
+  if (const auto* templates = std::get_if<std::shared_ptr<const Module>>(&design)) return *templates;
+  throw Error(whole_file(path), "this graph is already instantiated, so it has no templates");
 }
 
 Loaded load_yaml(std::string text, const Bindings& bindings, const std::string& path) {

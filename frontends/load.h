@@ -9,6 +9,8 @@
 
 namespace hdfg {
 
+struct Module;
+
 struct Loaded {
   Program program;  ///< Hierarchical, unless it was stored flat.
   std::vector<Diagnostic> warnings;
@@ -22,5 +24,9 @@ struct Loaded {
 /// The same for the text of a YAML design; `path` is what diagnostics and relative imports go by.
 [[nodiscard]] Loaded load_yaml(std::string text, const Bindings& bindings = {},
                                const std::string& path = "design.yaml");
+
+/// Reads a design and all that it imports, and instantiates nothing.
+[[nodiscard]] std::shared_ptr<const Module> load_templates(
+    const std::string& path, const std::vector<std::string>& include_folders = {});
 
 }  // namespace hdfg

@@ -9,13 +9,6 @@ template <class Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 using Terms = std::vector<Expr>;
 
-/// A graph or a block, and how deeply blocks and calls nest in it.
-template <class T>
-struct Nested {
-  T content;
-  int depth;
-};
-
 Range read_range(const stored::Range& range, const Terms& terms) {
   return {range.index(), entry_of(terms, range.begin(), "term"), entry_of(terms, range.end(), "term")};
 }
@@ -143,20 +136,7 @@ class ComponentReader {
     if (!ports.empty()) throw damaged("a port is neither an argument nor a local");
   }
 
-  static int nested_in(int depth) {
-    if (depth >= kMaxStoredDepth)
-      throw Error({}, "calls and blocks are nested past the limit of {} levels", kMaxStoredDepth);
-    return depth + 1;
-  }
-
-  Block take_block(uint32_t id) {
-    Nested<std::optional<Block>>& block = entry_of(blocks_, id, "block");
-    if (!block.content) throw damaged(fmt::format("block {} belongs to two nodes", id));
-    depth_ = std::max(depth_, nested_in(block.depth));
-    Block taken = std::move(*block.content);
-    block.content.reset();
-    return taken;
-  }
+  Block take_block(uint32_t id) { return take_nested(blocks_, id, "block", depth_); }
 
   Call read_call(const stored::Call& message) {
     const Nested<GraphPtr>& callee = entry_of(callees_, message.component(), "component");

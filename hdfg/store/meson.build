@@ -5,4 +5,6 @@ core_sources += files(
   'store.cpp',
   'table_reader.cpp',
   'table_writer.cpp',
+  'template_reader.cpp',
+  'template_writer.cpp',
 )

@@ -17,6 +17,11 @@ void write_graphs(const Program& program, bool with_text, stored::Program& messa
 /// Checks only what it needs to build the program; `verify` does the rest.
 [[nodiscard]] Program read_graphs(const stored::Program& message);
 
+/// `path` is that of the stored file.
+void write_templates(const Module& design, const std::string& path, stored::Program& message);
+[[nodiscard]] std::shared_ptr<const Module> read_templates(const stored::Program& message,
+                                                           const std::string& path);
+
 [[nodiscard]] std::string spell_message(const stored::Program& message, StoredFormat format);
 /// Gives a message of a known version, with no unknown field and no string that is not UTF-8, or throws
 /// Error.

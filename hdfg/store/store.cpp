@@ -22,10 +22,18 @@ std::string encode_program(const Program& program, StoredFormat format) {
   return spell_message(message, format);
 }
 
-Program decode_program(std::string_view bytes, StoredFormat format, const std::string& path) {
+std::string encode_templates(const Module& design, StoredFormat format, const std::string& path) {
+  stored::Program message;
+  message.set_format_version(kStoredFormatVersion);
+  write_templates(design, path, message);
+  return spell_message(message, format);
+}
+
+Stored decode_stored(std::string_view bytes, StoredFormat format, const std::string& path) {
   try {
     stored::Program message;
     parse_message(bytes, format, path, message);
+    if (message.has_design()) return read_templates(message, path);
     Program program = read_graphs(message);
     verify(program);
     return program;
@@ -37,11 +45,11 @@ Program decode_program(std::string_view bytes, StoredFormat format, const std::s
   }
 }
 
-Program read_program(const std::string& path) {
+Stored read_stored(const std::string& path) {
   const std::optional<StoredFormat> format = stored_format_of(path);
   if (!format) throw Error(whole_file(path), "a stored graph is a .hdfg, .txtpb or .json file");
-  if (*format == StoredFormat::Binary) return decode_program(read_file(path), *format, path);
-  return decode_program(read_source(path)->text, *format, path);
+  if (*format == StoredFormat::Binary) return decode_stored(read_file(path), *format, path);
+  return decode_stored(read_source(path)->text, *format, path);
 }
 
 }  // namespace hdfg

@@ -71,6 +71,11 @@ bool has_right_operands(const Expr::Node& node) {
 
 }  // namespace
 
+int nested_in(int depth) {
+  if (depth < kMaxStoredDepth) return depth + 1;
+  throw Error({}, "calls and blocks are nested past the limit of {} levels", kMaxStoredDepth);
+}
+
 DType stored_type(const std::string& name) {
   if (const auto type = parse_type(name)) return *type;
   throw Error({}, "the stored graph uses the type '{}', which this release does not have", name);

@@ -14,6 +14,26 @@ auto& entry_of(auto& table, uint32_t id, std::string_view what) {
   return table[id];
 }
 
+/// An entry of a table, and how deeply other entries nest in it.
+template <class T>
+struct Nested {
+  T content;
+  int depth;
+};
+
+/// The depth of what holds something of this depth. Throws Error past kMaxStoredDepth.
+[[nodiscard]] int nested_in(int depth);
+
+/// Moves an entry out to its one owner, and raises `depth` to that of the owner.
+template <class T>
+T take_nested(std::vector<Nested<std::optional<T>>>& table, uint32_t id, std::string_view what, int& depth) {
+  Nested<std::optional<T>>& entry = entry_of(table, id, what);
+  std::optional<T> taken = std::exchange(entry.content, std::nullopt);
+  if (!taken) throw damaged(fmt::format("{} {} is used twice", what, id));
+  depth = std::max(depth, nested_in(entry.depth));
+  return std::move(*taken);
+}
+
 [[nodiscard]] DType stored_type(const std::string& name);
 [[nodiscard]] Op stored_op(const std::string& name);
 
