@@ -1,0 +1,154 @@
+// The design language's arithmetic on one real number. Nothing here traps or is undefined.
+#pragma once
+
+#include "translator/runtime/base.h"
+
+namespace {
+namespace rt {
+
+inline constexpr float kInfinity = __builtin_inff();
+inline constexpr float kNan = __builtin_nanf("");
+
+/// `T`, for overloads that take only integers or only floats.
+template <class T>
+using Integer = std::enable_if_t<std::is_integral_v<T>, T>;
+template <class T>
+using Float = std::enable_if_t<std::is_floating_point_v<T>, T>;
+
+/// An unsigned type that holds `T` and is not promoted to `int`, so that its arithmetic wraps.
+template <class T>
+using Wrapping = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+
+template <class T>
+inline constexpr int kBits = 8 * sizeof(T);
+template <class T>
+inline constexpr T kHighest = T(~uint64_t{0} >> (64 - kBits<T> + std::is_signed_v<T>));
+template <class T>
+inline constexpr T kLowest = T(~kHighest<T>);
+
+// clang-format off
+template <class T> Integer<T> add(T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
+template <class T> Integer<T> sub(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }
+template <class T> Integer<T> mul(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); }
+template <class T> Integer<T> neg(T a) { return sub(T(0), a); }
+template <class T> Integer<T> abs(T a) { return a < 0 ? neg(a) : a; }
+template <class T> Integer<T> sign(T a) { return T((a > 0) - (a < 0)); }
+template <class T> Integer<T> bit_or(T a, T b) { return T(a | b); }
+template <class T> Integer<T> bit_xor(T a, T b) { return T(a ^ b); }
+template <class T> Integer<T> bit_and(T a, T b) { return T(a & b); }
+template <class T> Integer<T> bit_not(T a) { return T(~a); }
+template <class T> Integer<T> popcount(T a) { return T(__builtin_popcountll(uint64_t(a) << (64 - kBits<T>))); }
+template <class T> Integer<T> clz(T a) { return T(a == 0 ? kBits<T> : __builtin_clzll(uint64_t(a) << (64 - kBits<T>))); }
+template <class T> Integer<T> min(T a, T b) { return a < b ? a : b; }
+template <class T> Integer<T> max(T a, T b) { return a > b ? a : b; }
+// NaN passes through.
+template <class T> Float<T> min(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> Float<T> max(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> Float<T> sign(T a) { return a != a ? a : T((a > 0) - (a < 0)); }
+// clang-format on
+
+template <class T>
+Integer<T> shift_left(T a, T count) {
+  return uint64_t(count) < kBits<T> ? T(Wrapping<T>(a) << count) : T(0);
+}
+
+template <class T>
+Integer<T> shift_right(T a, T count) {
+  return uint64_t(count) < kBits<T> ? T(a >> count) : T(a < 0 ? -1 : 0);
+}
+
+template <class T>
+Integer<T> floor_div(T a, T b) {
+  if (b == 0) return 0;
+  if (std::is_signed_v<T> && b == T(-1)) return neg(a);
+  return T(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+}
+
+template <class T>
+Integer<T> mod(T a, T b) {
+  if (b == 0 || (std::is_signed_v<T> && b == T(-1))) return 0;
+  return T(a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0));
+}
+
+/// A negative power truncates toward zero.
+template <class T>
+Integer<T> pow(T base, T exponent) {
+  if (exponent < 0 && base != 1 && base != T(-1)) return 0;
+  T result = 1;
+  for (auto rest = uint64_t(exponent); rest != 0; rest >>= 1, base = mul(base, base)) {
+    if (rest & 1) result = mul(result, base);
+  }
+  return result;
+}
+
+/// Sizes and subscripts mix variables with plain literals.
+// clang-format off
+inline int64_t floor_div(int64_t a, int64_t b) { return floor_div<int64_t>(a, b); }
+inline int64_t mod(int64_t a, int64_t b) { return mod<int64_t>(a, b); }
+inline int64_t min(int64_t a, int64_t b) { return min<int64_t>(a, b); }
+inline int64_t max(int64_t a, int64_t b) { return max<int64_t>(a, b); }
+// clang-format on
+
+// The compiler's own names for libm's functions spare the slow <cmath>.
+#define HDFG_FROM_LIBM(name, libm)                              \
+  inline float name(float a) { return __builtin_##libm##f(a); } \
+  inline double name(double a) { return __builtin_##libm(a); }
+HDFG_FROM_LIBM(abs, fabs)
+HDFG_FROM_LIBM(floor, floor)
+HDFG_FROM_LIBM(ceil, ceil)
+HDFG_FROM_LIBM(round, rint)
+HDFG_FROM_LIBM(sqrt, sqrt)
+HDFG_FROM_LIBM(exp, exp)
+HDFG_FROM_LIBM(expm1, expm1)
+HDFG_FROM_LIBM(log, log)
+HDFG_FROM_LIBM(log2, log2)
+HDFG_FROM_LIBM(log1p, log1p)
+HDFG_FROM_LIBM(sin, sin)
+HDFG_FROM_LIBM(cos, cos)
+HDFG_FROM_LIBM(tan, tan)
+HDFG_FROM_LIBM(asin, asin)
+HDFG_FROM_LIBM(acos, acos)
+HDFG_FROM_LIBM(atan, atan)
+HDFG_FROM_LIBM(sinh, sinh)
+HDFG_FROM_LIBM(cosh, cosh)
+HDFG_FROM_LIBM(tanh, tanh)
+HDFG_FROM_LIBM(erf, erf)
+#undef HDFG_FROM_LIBM
+
+// clang-format off
+inline float pow(float a, float b) { return __builtin_powf(a, b); }
+inline double pow(double a, double b) { return __builtin_pow(a, b); }
+inline float atan2(float a, float b) { return __builtin_atan2f(a, b); }
+inline double atan2(double a, double b) { return __builtin_atan2(a, b); }
+template <class T> Float<T> rsqrt(T a) { return 1 / sqrt(a); }
+template <class T, class = Float<T>> bool isnan(T a) { return a != a; }
+template <class T, class = Float<T>> bool isinf(T a) { return abs(a) == T(kInfinity); }
+// clang-format on
+
+/// Has the sign of the divisor.
+template <class T>
+Float<T> mod(T a, T b) {
+  const double rest = __builtin_fmod(a, b);
+  if (rest == 0) return T(__builtin_copysign(0, b));
+  return T((rest < 0) != (b < 0) ? rest + b : rest);
+}
+
+/// Agrees with `mod` where `floor(a / b)` would round past a whole number.
+template <class T>
+Float<T> floor_div(T a, T b) {
+  if (b == 0) return a / b;
+  const double rest = __builtin_fmod(a, b);
+  const double quotient = __builtin_round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
+  return T(quotient == 0 ? __builtin_copysign(0, a / b) : quotient);
+}
+
+/// A float as an integer: truncates toward zero and saturates, and NaN gives 0.
+template <class To, class From>
+Integer<To> saturate(From a) {
+  if (a != a) return 0;
+  if (a <= From(kLowest<To>)) return kLowest<To>;
+  return a >= From(kHighest<To>) ? kHighest<To> : To(a);
+}
+
+}  // namespace rt
+}  // namespace
