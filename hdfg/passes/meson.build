@@ -1,1 +1,11 @@
-core_sources += files()
+core_sources += files(
+  'analysis.cpp',
+  'check_sizes.cpp',
+  'fold_constants.cpp',
+  'fuse_elementwise.cpp',
+  'params_to_constants.cpp',
+  'passes.cpp',
+  'remove_dead_code.cpp',
+  'simplify_indices.cpp',
+  'simplify_updates.cpp',
+)

@@ -1,0 +1,36 @@
+#include "hdfg/passes/analysis.h"
+#include "hdfg/passes/passes.h"
+
+namespace hdfg {
+namespace {
+
+Expr simplified(const Expr& expr, const Context& context) {
+  if (expr->op == Op::Poly) {
+    const Dim simple = context.facts.simplify(expr->poly);
+    return simple == expr->poly ? expr : poly(simple);
+  }
+  const std::optional<bool> known = is_comparison(expr->op) ? context.facts.decide(expr) : std::nullopt;
+  return known ? boolean(*known) : expr;
+}
+
+}  // namespace
+
+Program simplify_indices(const Program& program) {
+  return rewrite_blocks(program, BlockOrder::OuterFirst,
+                        [](Graph&, std::vector<Node>& nodes, const auto&, const Facts& facts) {
+                          const Context block{facts_within(nodes, facts)};
+                          for (Node& node : nodes) {
+                            Equation* equation = node.as<Equation>();
+                            if (equation == nullptr) continue;
+                            // The ranges stay as they are, so that they still equal the sizes that they came
+                            // from.
+                            const Context inner = block.inside(equation->ranges);
+                            for (Expr& subscript : equation->target)
+                              subscript = rewrite_in_context(subscript, inner, simplified);
+                            equation->value = rewrite_in_context(equation->value, inner, simplified);
+                            tidy_inputs(node);
+                          }
+                        });
+}
+
+}  // namespace hdfg
