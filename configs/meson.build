@@ -1,1 +1,1 @@
-resource_files += files()
+resource_files += files('cpp.yaml')

@@ -1,7 +1,9 @@
 translator_sources += files(
   'compare.cpp',
+  'cpp_kernel.cpp',
   'feed.cpp',
   'print_tensor.cpp',
+  'process.cpp',
   'random_tensors.cpp',
   'runner.cpp',
   'trace.cpp',

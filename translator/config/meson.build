@@ -1,0 +1,4 @@
+translator_sources += files(
+  'config.cpp',
+  'rules.cpp',
+)

@@ -1,0 +1,28 @@
+// Where a module's constants go: small ones into the source, large ones into the weights file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "translator/cpp/expressions.h"
+#include "translator/cpp/text.h"
+#include "translator/loops/memory_plan.h"
+
+namespace hdfg::cpp {
+
+struct Constants {
+  std::vector<loops::BufferId> in_source;
+  loops::Region in_file;
+  std::string file;  ///< Empty where there is no need for one.
+  uint64_t checksum = 0;
+};
+
+/// Leaves out those that nothing uses.
+[[nodiscard]] Constants place_constants(const loops::Module& module);
+
+/// A 16-bit float has no literal, so the source holds its bits.
+[[nodiscard]] inline bool is_stored_as_bits(DType type) { return info(type).computed_in != type; }
+
+[[nodiscard]] Code array_definition(const std::string& name, const Tensor& data, ExprPrinter& exprs);
+
+}  // namespace hdfg::cpp

@@ -1,0 +1,77 @@
+#include "translator/cpp/cpp.h"
+
+#include "hdfg/flatten/flatten.h"
+#include "hdfg/passes/passes.h"
+#include "hdfg/resources.h"
+#include "translator/cpp/interface.h"
+#include "translator/cpp/source.h"
+#include "translator/loops/lower.h"
+
+namespace hdfg::cpp {
+namespace {
+
+loops::Machine machine_for(const TargetConfig& config, bool optimize) {
+  return {.schedules = optimize,
+          .has_vectors =
+              [&config](Op op, DType type) {
+                const OpRule* rule = config.rule_for(op, type);
+                return rule != nullptr && rule->takes_vectors;
+              },
+          .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); }};
+}
+
+/// Appends a file of translator/runtime, after those that it includes.
+void add_runtime_file(const std::string& file, std::set<std::string>& done, std::string& text) {
+  constexpr std::string_view kInclude = "#include \"translator/runtime/";
+  if (!done.insert(file).second) return;
+  const std::optional<std::string_view> resource = find_resource("translator/runtime/" + file);
+  ensure(resource.has_value(), "each run-time header is a resource");
+  std::string own = "\n";
+  for (std::string_view rest = *resource; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (line.starts_with(kInclude)) {
+      add_runtime_file(std::string(line.substr(kInclude.size(), line.size() - kInclude.size() - 1)), done,
+                       text);
+    } else if (line != "#pragma once" && !(line.empty() && own.ends_with("\n\n"))) {
+      own.append(line).push_back('\n');
+    }
+  }
+  text += own;
+}
+
+/// One header under the design's own name, so that designs from different versions can share a folder.
+std::string write_runtime(const std::set<std::string>& files, const std::string& name) {
+  std::string text = fmt::format(
+      "// The run-time support of {}.cpp, which alone includes it. Written by hdfg.\n#pragma once\n", name);
+  std::set<std::string> done;
+  for (const std::string& file : files) add_runtime_file(file, done, text);
+  return text;
+}
+
+}  // namespace
+
+Translation translate_to_cpp(const Program& program, const TargetConfig& config,
+                             const TranslateOptions& options) {
+  const std::string& name = options.name;
+  if (config.writer != "cpp")
+    throw Error(config.at, "unknown writer '{}'; the only one is 'cpp'", config.writer);
+  if (identifier_from_stem(name) != name) {
+    throw Error({}, "the name '{}' is not an identifier of C; '{}' would be one", name,
+                identifier_from_stem(name));
+  }
+  check_operators(config);
+  loops::Module module =
+      lower(run_passes(flatten(program), options.optimize), machine_for(config, options.optimize));
+  Constants constants = place_constants(module);
+  const bool has_weights = !constants.file.empty();
+  WrittenSource source = write_source(module, constants, config, name);
+  std::vector<OutputFile> files = {{name + ".h", write_header(module, config, name, has_weights)},
+                                   {name + ".cpp", std::move(source.text)},
+                                   {name + "_runtime.h", write_runtime(source.runtime_files, name)},
+                                   {name + ".json", write_manifest(module, name, has_weights)}};
+  if (has_weights) files.push_back({name + ".weights", std::move(constants.file)});
+  return {std::move(module), std::move(files)};
+}
+
+}  // namespace hdfg::cpp

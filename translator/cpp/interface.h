@@ -1,0 +1,27 @@
+// What the users of a generated kernel see: its C header and its manifest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "translator/config/config.h"
+#include "translator/cpp/names.h"
+
+namespace hdfg::cpp {
+
+/// What each result of `run` means, from 0 on.
+[[nodiscard]] std::vector<std::string> status_messages(const loops::Module& module);
+
+/// The buffers that `run` takes: inputs, then outputs.
+[[nodiscard]] std::vector<loops::BufferId> run_buffers(const loops::Module& module);
+
+/// `const float*`
+[[nodiscard]] std::string pointer_type(const loops::Buffer& port, const TargetConfig& config);
+
+[[nodiscard]] std::string write_header(const loops::Module& module, const TargetConfig& config,
+                                       const std::string& name, bool has_weights);
+
+[[nodiscard]] std::string write_manifest(const loops::Module& module, const std::string& name,
+                                         bool has_weights);
+
+}  // namespace hdfg::cpp

@@ -1,0 +1,11 @@
+translator_sources += files(
+  'constants.cpp',
+  'cpp.cpp',
+  'expressions.cpp',
+  'interface.cpp',
+  'manifest.cpp',
+  'names.cpp',
+  'source.cpp',
+  'statements.cpp',
+  'text.cpp',
+)

@@ -1,0 +1,20 @@
+// The generated source file: the kernels, the instance, and the functions of the C interface.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "translator/config/config.h"
+#include "translator/cpp/constants.h"
+
+namespace hdfg::cpp {
+
+struct WrittenSource {
+  std::string text;
+  std::set<std::string> runtime_files;
+};
+
+[[nodiscard]] WrittenSource write_source(const loops::Module& module, const Constants& constants,
+                                         const TargetConfig& config, const std::string& name);
+
+}  // namespace hdfg::cpp

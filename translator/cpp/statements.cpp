@@ -1,0 +1,286 @@
+#include "translator/cpp/statements.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "hdfg/arithmetic.h"
+
+namespace hdfg::cpp {
+namespace {
+
+using namespace loops;
+
+/// `not condition`, as one would write it.
+Expr opposite(const Expr& condition) {
+  const Op op = condition->op;
+  if (op == Op::And || op == Op::Or) {
+    return apply(op == Op::And ? Op::Or : Op::And,
+                 {opposite(condition->args[0]), opposite(condition->args[1])});
+  }
+  // With NaN, neither `a < b` nor `a >= b` holds.
+  if (!is_comparison(op) || !is_discrete(condition->args[0]->type)) return apply(Op::Not, {condition});
+  constexpr std::array kOpposites = {Op::NotEqual, Op::Equal,     Op::GreaterEqual,
+                                     Op::Greater,  Op::LessEqual, Op::Less};
+  return apply(kOpposites[static_cast<size_t>(op) - static_cast<size_t>(Op::Equal)], condition->args);
+}
+
+/// Whether the statement declares something that the rest of its body has not used.
+bool is_unused(const Statement& statement, const Used& used) {
+  if (const auto* bind = statement.as<Bind>()) return !used.indices.contains(bind->index);
+  if (const auto* declare = statement.as<Declare>()) return !used.buffers.contains(declare->local);
+  if (const auto* slice = statement.as<Slice>()) return !used.buffers.contains(slice->slice);
+  const auto* reduction = statement.as<VectorReduce>();
+  return reduction != nullptr && !used.buffers.contains(reduction->result);
+}
+
+bool has_loops(const Body& body) {
+  bool found = false;
+  for_each_statement(body, [&](const Statement& statement) {
+    found = found || (statement.as<If>() == nullptr && !bodies_of(statement).empty());
+  });
+  return found;
+}
+
+}  // namespace
+
+Code StatementPrinter::print(const Body& body) {
+  names_.open_scope();
+  Code code = print_in_scope(body);
+  names_.close_scope();
+  return code;
+}
+
+Code StatementPrinter::print_in_scope(const Body& body, const std::function<void(Code&)>& ending) {
+  Code code;
+  std::vector<size_t> first_lines;
+  for (const Statement& statement : body) {
+    first_lines.push_back(code.size());
+    std::visit([&](const auto& op) { this->add(code, op); }, statement.op);
+  }
+  if (ending) ending(code);
+  for (size_t n = 0; n < body.size(); ++n) {
+    if (is_unused(body[n], names_.used)) code.prepend_to(first_lines[n], "[[maybe_unused]] ");
+  }
+  return code;
+}
+
+StatementPrinter::Lambda StatementPrinter::print_lambda(const std::vector<std::string>& indices,
+                                                        const Body& body,
+                                                        const std::function<void(Code&)>& ending) {
+  names_.open_scope();
+  Lambda lambda;
+  for (const std::string& index : indices)
+    lambda.parameters.push_back("int64_t " + names_.declare_index(index));
+  lambda.body = print_in_scope(body, ending);
+  for (size_t n = 0; n < indices.size(); ++n) {
+    if (!names_.used.indices.contains(indices[n])) lambda.parameters[n] = "int64_t";
+  }
+  names_.close_scope();
+  return lambda;
+}
+
+void StatementPrinter::add_call(Code& code, const std::string& call, Lambda lambda, bool can_fail,
+                                std::string_view attribute) {
+  const std::string head = fmt::format("{}, [=]({}){}", call, joined(lambda.parameters), attribute);
+  if (!can_fail) return code.block(head, lambda.body, ");");
+  lambda.body.add("return 0;");
+  code.block("if (const int status = " + head, lambda.body, ")) return status;");
+}
+
+std::string StatementPrinter::lanes_call(const std::string& function, const Lanes& lanes) {
+  exprs_.runtime_files.insert("lanes.h");
+  return fmt::format("{}<{}{}>({}, {}", function, exprs_.type(lanes.widest),
+                     lanes.parts == 1 ? "" : fmt::format(", {}", lanes.parts),
+                     exprs_.print(lanes.range.begin).text, exprs_.print(lanes.range.end).text);
+}
+
+std::string StatementPrinter::matrix(const Matrix& view) {
+  exprs_.runtime_files.insert("multiply.h");
+  return fmt::format("rt::Matrix<{}>{{{}, {}, {}}}", exprs_.type(module_.buffer(view.buffer).type),
+                     exprs_.pointer(view.buffer, view.offset), exprs_.size(view.row_stride).text,
+                     exprs_.size(view.column_stride).text);
+}
+
+std::string StatementPrinter::count_of(BufferId buffer) {
+  return exprs_.size(product(module_.buffer(buffer).shape)).text;
+}
+
+void StatementPrinter::add(Code& code, const Declare& declare) {
+  const bool is_vector = module_.buffer(declare.local).is_vector;
+  const std::string value =
+      (is_vector ? exprs_.exact(declare.value, true) : exprs_.print(declare.value)).text;
+  code.line("{}{} {} = {};", declare.is_mutable ? "" : "const ",
+            is_vector ? "auto" : exprs_.type(declare.value->type), names_.declare_buffer(declare.local),
+            value);
+}
+
+void StatementPrinter::add(Code& code, const Bind& bind) {
+  code.line("const int64_t {} = {};", names_.declare_index(bind.index), exprs_.size(bind.value).text);
+}
+
+void StatementPrinter::add(Code& code, const Slice& slice) {
+  code.line("{}* const {} = {};", exprs_.type(module_.buffer(slice.slice).type),
+            names_.declare_buffer(slice.slice), exprs_.pointer(slice.whole, slice.offset));
+}
+
+void StatementPrinter::add(Code& code, const Store& store) {
+  const Expr& value = store.value;
+  if (!store.target->args.empty() && exprs_.varies(store.target)) {
+    return code.line("lanes.store({}, {});", exprs_.lane_address(store.target), exprs_.print(value).text);
+  }
+  const std::string symbol = exprs_.operator_of(value);
+  const bool is_update =
+      value->op >= Op::Add && value->op <= Op::Div && !symbol.empty() && value->args[0] == store.target;
+  if (value == store.target) return;
+  code.line("{} {}= {};", exprs_.element(store.target), is_update ? symbol : "",
+            exprs_.print(is_update ? value->args[1] : value).text);
+}
+
+void StatementPrinter::add(Code& code, const Require& require) {
+  code.line("if ({}) return {};", exprs_.print(opposite(require.condition)).text,
+            kFirstFailure + require.failure);
+}
+
+void StatementPrinter::add(Code& code, const For& loop) {
+  const Range& range = loop.range;
+  const auto bound = [&](const Expr& expr) { return exprs_.print(expr).text; };
+  const std::string first = bound(loop.downward ? apply(Op::Sub, {range.end, poly(1)}) : range.begin);
+  const std::string limit = loop.downward ? ">= " + bound(range.begin) : "< " + bound(range.end);
+  names_.open_scope();
+  const std::string index = names_.declare_index(range.index);
+  const char sign = loop.downward ? '-' : '+';
+  const std::string step = loop.step == 1 ? fmt::format("{0}{0}{1}", sign, index)
+                                          : fmt::format("{} {}= {}", index, sign, loop.step);
+  code.block(fmt::format("for (int64_t {0} = {1}; {0} {2}; {3})", index, first, limit, step),
+             print_in_scope(loop.body));
+  names_.close_scope();
+}
+
+void StatementPrinter::add(Code& code, const Break& /*leave*/) { code.add("break;"); }
+
+void StatementPrinter::add(Code& code, const If& branch) {
+  const Code then = print(branch.then);
+  const Code otherwise = print(branch.otherwise);
+  const std::string head =
+      fmt::format("if ({})", exprs_.print(then.empty() ? opposite(branch.condition) : branch.condition).text);
+  if (branch.otherwise.empty() && branch.then.size() == 1 && branch.then[0].as<Break>() != nullptr)
+    return code.add(head + " break;");
+  code.block(head, then.empty() ? otherwise : then);
+  if (!then.empty() && !otherwise.empty()) code.otherwise(otherwise);
+}
+
+void StatementPrinter::add(Code& code, const VectorFor& loop) {
+  const std::string call = lanes_call("rt::for_lanes", loop.lanes);
+  const std::string outer = std::exchange(exprs_.vector_index, loop.lanes.range.index);
+  Lambda lambda = print_lambda({loop.lanes.range.index}, loop.body);
+  exprs_.vector_index = outer;
+  lambda.parameters.emplace_back(lambda.body.empty() ? "auto" : "auto lanes");
+  add_call(code, call, std::move(lambda), can_fail(loop.body), " HDFG_BODY");
+}
+
+void StatementPrinter::add(Code& code, const VectorReduce& loop) {
+  const DType type = loop.term->type;
+  const std::string call =
+      fmt::format("const {} {} = {}, {}", exprs_.type(type), names_.declare_buffer(loop.result),
+                  lanes_call(config_.reductions.at(loop.reduction), loop.lanes),
+                  exprs_.literal(identity(loop.reduction, type), true).text);
+  const std::string outer = std::exchange(exprs_.vector_index, loop.lanes.range.index);
+  Lambda lambda = print_lambda({loop.lanes.range.index}, loop.body, [&](Code& body) {
+    body.line("return {};", exprs_.exact(loop.term, true).text);
+  });
+  exprs_.vector_index = outer;
+  lambda.parameters.emplace_back("auto lanes");
+  add_call(code, call, std::move(lambda), false, " HDFG_BODY");
+}
+
+void StatementPrinter::add(Code& code, const Parallel& loop) {
+  exprs_.runtime_files.insert("parallel.h");
+  const std::string call =
+      fmt::format("rt::parallel({}, /*cycles=*/{}, {}, /*grain=*/{}", names_.index(kWorkers),
+                  exprs_.print(loop.cycles).text, exprs_.size(loop.count).text, loop.grain);
+  add_call(code, call, print_lambda({loop.first, loop.last, loop.worker}, loop.body), can_fail(loop.body));
+}
+
+void StatementPrinter::add(Code& code, const Pack& pack) {
+  code.line("rt::pack({}, {}, {}, {});", exprs_.pointer(pack.panels, pack.offset), matrix(pack.from),
+            exprs_.size(pack.depth).text, exprs_.size(pack.columns).text);
+}
+
+void StatementPrinter::add(Code& code, const Multiply& product) {
+  const std::string type = exprs_.type(module_.buffer(product.sums).type);
+  const std::string right = product.is_packed
+                                ? fmt::format("rt::Panels<{}>{{{}}}", type,
+                                              exprs_.pointer(product.right.buffer, product.right.offset))
+                                : matrix(product.right);
+  const std::string call = fmt::format("rt::multiply({}, {{{}, {}, {}}}, {}, {}", names_.index(kWorkers),
+                                       exprs_.size(product.rows).text, exprs_.size(product.columns).text,
+                                       exprs_.size(product.depth).text, matrix(product.left), right);
+  names_.open_scope();
+  const std::string sums = names_.declare_buffer(product.sums);
+  Lambda lambda = print_lambda({product.top, product.bottom, product.first, product.last}, product.body);
+  lambda.parameters.push_back(fmt::format("const {}* {}", type, sums));
+  names_.close_scope();
+  add_call(code, call, std::move(lambda), false);
+}
+
+void StatementPrinter::add(Code& code, const Copy& copy) {
+  const std::string to = exprs_.pointer(copy.to, 0);
+  const std::string from = exprs_.pointer(copy.from, 0);
+  if (product(module_.buffer(copy.to).shape) == 1) return code.line("{}[0] = {}[0];", to, from);
+  code.line("rt::copy({}, {}, {});", to, from, count_of(copy.to));
+}
+
+void StatementPrinter::add(Code& code, const Clear& clear) {
+  code.line("rt::clear({}, {});", exprs_.pointer(clear.buffer, 0), count_of(clear.buffer));
+}
+
+void StatementPrinter::add(Code& code, const Comment& comment) { code.comment(comment.text); }
+
+/// The type and the name of each thing from outside that the kernel's text has used: sizes, inputs, then
+/// outputs.
+std::vector<std::pair<std::string, std::string>> StatementPrinter::parameters_of(const Kernel& kernel) {
+  const Used used = names_.used;
+  std::vector<std::pair<std::string, std::string>> parameters;
+  for (const std::string& index : used.indices) parameters.emplace_back("int64_t", names_.index(index));
+  for (const std::string& symbol : module_.symbols) {
+    if (used.symbols.contains(symbol)) parameters.emplace_back("int64_t", names_.symbol(symbol));
+  }
+  const std::set<BufferId> written = uses_of(module_, kernel.body).written;
+  for (const bool is_written : {false, true}) {
+    for (const BufferId buffer : used.buffers) {
+      if (exprs_.embedded.contains(buffer) || written.contains(buffer) != is_written) continue;
+      const std::string type = exprs_.type(module_.buffer(buffer).type);
+      parameters.emplace_back(is_written ? type + "* __restrict" : "const " + type + "*",
+                              names_.buffer(buffer));
+    }
+  }
+  return parameters;
+}
+
+void StatementPrinter::add(Code& code, const Invoke& invoke) {
+  const Kernel& kernel = module_.kernels[invoke.kernel];
+  const Used outside = std::exchange(names_.used, {});
+  Code body = print(kernel.body);
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const auto& [type, name] : parameters_of(kernel)) {
+    parameters.push_back(fmt::format("{} {}", type, name));
+    arguments.push_back(name);
+  }
+  names_.used.add(outside);
+  if (body.empty()) return;
+
+  const std::string name = names_.new_global("compute_" + kernel.name);
+  const bool fails = can_fail(kernel.body);
+  if (fails) body.add("return 0;");
+  for (const std::string& comment : kernel.comments) functions.comment(comment);
+  functions.block(fmt::format("{}{} {}({})", has_loops(kernel.body) ? "HDFG_KERNEL " : "",
+                              fails ? "int" : "void", name, joined(parameters)),
+                  body);
+  functions.add();
+  const std::string call = fmt::format("{}({})", name, joined(arguments));
+  code.add(fails ? "if (const int status = " + call + ") return status;" : call + ";");
+}
+
+}  // namespace hdfg::cpp

@@ -1,0 +1,67 @@
+// Statements of the loop IR as C++.
+#pragma once
+
+#include <functional>
+
+#include "translator/cpp/expressions.h"
+#include "translator/cpp/text.h"
+
+namespace hdfg::cpp {
+
+/// What `run` returns. Failure `n` of the module is kFirstFailure + n.
+enum Status : uint8_t { kSuccess, kBadSize, kOutOfMemory, kFirstFailure };
+
+class StatementPrinter {
+ public:
+  StatementPrinter(const loops::Module& module, const TargetConfig& config, Names& names, ExprPrinter& exprs)
+      : module_(module), config_(config), names_(names), exprs_(exprs) {}
+
+  /// In a scope of its own.
+  Code print(const loops::Body& body);
+
+  /// A function for each kernel that the bodies so far invoke.
+  Code functions;
+
+ private:
+  /// Declares the indices and prints the body, then whatever `ending` adds. Gives the indices as parameters
+  /// too.
+  struct Lambda {
+    std::vector<std::string> parameters;
+    Code body;
+  };
+  Lambda print_lambda(const std::vector<std::string>& indices, const loops::Body& body,
+                      const std::function<void(Code&)>& ending = {});
+  Code print_in_scope(const loops::Body& body, const std::function<void(Code&)>& ending = {});
+  /// `call` lacks its last argument, the lambda, and its closing parenthesis.
+  static void add_call(Code& code, const std::string& call, Lambda lambda, bool can_fail,
+                       std::string_view attribute = {});
+  std::string lanes_call(const std::string& function, const loops::Lanes& lanes);
+  std::string matrix(const loops::Matrix& view);
+  std::string count_of(loops::BufferId buffer);
+  std::vector<std::pair<std::string, std::string>> parameters_of(const loops::Kernel& kernel);
+
+  void add(Code& code, const loops::Declare& declare);
+  void add(Code& code, const loops::Bind& bind);
+  void add(Code& code, const loops::Slice& slice);
+  void add(Code& code, const loops::Store& store);
+  void add(Code& code, const loops::Require& require);
+  void add(Code& code, const loops::For& loop);
+  static void add(Code& code, const loops::Break& leave);
+  void add(Code& code, const loops::If& branch);
+  void add(Code& code, const loops::VectorFor& loop);
+  void add(Code& code, const loops::VectorReduce& loop);
+  void add(Code& code, const loops::Parallel& loop);
+  void add(Code& code, const loops::Pack& pack);
+  void add(Code& code, const loops::Multiply& product);
+  void add(Code& code, const loops::Copy& copy);
+  void add(Code& code, const loops::Clear& clear);
+  void add(Code& code, const loops::Invoke& invoke);
+  static void add(Code& code, const loops::Comment& comment);
+
+  const loops::Module& module_;
+  const TargetConfig& config_;
+  Names& names_;
+  ExprPrinter& exprs_;
+};
+
+}  // namespace hdfg::cpp

@@ -1,0 +1,143 @@
+#include "translator/loops/kernels.h"
+
+#include <filesystem>
+#include <memory>
+
+#include "hdfg/passes/analysis.h"
+#include "hdfg/print/equation.h"
+#include "translator/loops/normalize.h"
+
+namespace hdfg::loops {
+namespace {
+
+/// A buffer that holds one row takes only the last subscripts.
+Expr element_of(const Module& module, BufferId buffer, const std::vector<Expr>& subscripts) {
+  return read(buffer, module.buffer(buffer).type,
+              {subscripts.end() - std::ssize(module.buffer(buffer).shape), subscripts.end()});
+}
+
+/// `block1/dense0 (nn.dense), nn.yaml:12`. The folder is left out, so that it does not matter where a design
+/// lies.
+std::string origin_of(const Graph& graph, const Node& node) {
+  const std::string& component = graph.instance(node.instance).signature->component;
+  std::string text =
+      node.instance == 0 ? component : fmt::format("{} ({})", scope_path(graph, node.instance), component);
+  if (!node.at.source || node.at.line == 0) return text;
+  return fmt::format("{}, {}:{}", text, std::filesystem::path(node.at.source->path).filename().string(),
+                     node.at.line);
+}
+
+}  // namespace
+
+Invoke KernelMaker::equation(const Node& node, const Site& site, BufferId output, BufferId staging) {
+  Builder builder(module_, machine_, site.facts);
+  const FailureFor failures = failures_of(node);
+  const Nest nest = nest_of(node, site, output);
+  if (staging == kNone) {
+    lower_nest(builder, nest, failures, Sharing::Allowed);
+  } else {
+    const Expr staged = element_of(module_, staging, nest.target->args);
+    builder.add({Comment{"All is read before anything is overwritten."}});
+    lower_nest(builder, {nest.ranges, staged, nest.value}, failures, Sharing::Allowed);
+    lower_nest(builder, {nest.ranges, nest.target, staged}, failures, Sharing::Allowed);
+  }
+  const Node* const only = &node;
+  return add({&only, 1}, builder.finish());
+}
+
+Invoke KernelMaker::rows(std::span<const Node* const> nodes, size_t axes, const std::set<ValueId>& inner,
+                         const Site& site) {
+  Builder builder(module_, machine_, site.facts);
+  std::vector<Nest> nests;
+  std::vector<Range> shared;
+  Work work;
+  for (const Node* node : nodes) {
+    Nest& nest = nests.emplace_back(nest_of(*node, site, placement_.buffer_of(node->outputs[0]), shared));
+    work.add(work_of(builder, nest));
+    const auto own = nest.ranges.begin() + static_cast<ptrdiff_t>(axes);
+    shared.assign(nest.ranges.begin(), own);
+    nest.ranges.erase(nest.ranges.begin(), own);
+  }
+  std::vector<Expr*> exprs;
+  for (Nest& nest : nests) exprs.insert(exprs.end(), {&nest.target, &nest.value});
+  drop_unit_ranges(shared, exprs);
+  shared_loops(builder, shared, work.cycles(), [&] {
+    for (size_t n = 0; n < nodes.size(); ++n) {
+      if (inner.contains(nodes[n]->outputs[0])) builder.provide(nests[n].target->slot);
+      lower_nest(builder, nests[n], failures_of(*nodes[n]), Sharing::Taken);
+    }
+  });
+  return add(nodes, builder.finish());
+}
+
+Expr KernelMaker::prepared(const Node& node, const Expr& expr, const Site& site) {
+  return normalized(with_checks(module_, on_buffers(node, expr, site.indices), site.facts, failures_of(node)),
+                    site.facts);
+}
+
+Diagnostic KernelMaker::diagnostic(const Node& node, std::string message) const {
+  Diagnostic made{{node.at, std::move(message)}};
+  for (InstanceId id = node.instance; id > 0; id = graph_.instance(id).parent) {
+    const Instance& instance = graph_.instance(id);
+    made.notes.push_back({instance.at, fmt::format("in instance '{}' of '{}'", scope_path(graph_, id),
+                                                   instance.signature->component)});
+  }
+  return made;
+}
+
+std::string KernelMaker::text_of(const Node& node) const {
+  return equation_text(graph_, node, [&](ValueId value) { return graph_.value(value).name; });
+}
+
+Expr KernelMaker::on_buffers(const Node& node, const Expr& expr, const std::map<std::string, Dim>& indices) {
+  const Expr renamed = with_fresh_indices(module_, substitute_indices(expr, indices));
+  return rewrite(renamed, [&](const Expr& part) {
+    if (part->op != Op::Read) return part;
+    return element_of(module_, placement_.buffer_of(node.inputs[static_cast<size_t>(part->slot)]),
+                      part->args);
+  });
+}
+
+Nest KernelMaker::nest_of(const Node& node, const Site& site, BufferId output,
+                          std::span<const Range> shared) {
+  Equation equation = *node.as<Equation>();
+  std::map<std::string, Dim> indices = site.indices;
+  for (size_t n = 0; n < equation.ranges.size(); ++n) {
+    Range& range = equation.ranges[n];
+    const std::string name = n < shared.size() ? shared[n].index : module_.fresh_index(range.index);
+    const Range renamed{name, substitute_indices(range.begin, indices),
+                        substitute_indices(range.end, indices)};
+    indices.insert_or_assign(range.index, Dim::index(name));
+    range = renamed;
+  }
+  for (Expr& subscript : equation.target) subscript = on_buffers(node, subscript, indices);
+  equation.value = on_buffers(node, equation.value, indices);
+  const Expr target = element_of(module_, output, equation.target);
+  return {equation.ranges, target, updated(equation, target)};
+}
+
+FailureFor KernelMaker::failures_of(const Node& node) {
+  return [this, &node, known = std::make_shared<std::map<std::string, int>>()](BufferId buffer) {
+    const std::string message =
+        buffer == kNone ? "a position is outside its list"
+                        : fmt::format("a subscript of '{}' is outside its axis", module_.buffer(buffer).name);
+    const auto [entry, is_new] = known->try_emplace(message);
+    if (is_new)
+      entry->second =
+          module_.add_failure(diagnostic(node, fmt::format("{}, in: {}", message, text_of(node))));
+    return entry->second;
+  };
+}
+
+Invoke KernelMaker::add(std::span<const Node* const> nodes, Body body) {
+  Kernel kernel{graph_.value(nodes.back()->outputs[0]).name, {}, std::move(body)};
+  for (size_t n = 0; n < nodes.size(); ++n) {
+    if (n == 0 || nodes[n]->instance != nodes[n - 1]->instance)
+      kernel.comments.push_back(origin_of(graph_, *nodes[n]));
+    kernel.comments.push_back("  " + text_of(*nodes[n]));
+  }
+  module_.kernels.push_back(std::move(kernel));
+  return {module_.kernels.size() - 1};
+}
+
+}  // namespace hdfg::loops

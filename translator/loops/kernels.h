@@ -1,0 +1,57 @@
+// Makes the kernels of equations, once their buffers are chosen.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "translator/loops/nest.h"
+#include "translator/loops/placement.h"
+
+namespace hdfg::loops {
+
+/// Where a node stands: inside which rolled loops, and after which checks.
+struct Site {
+  Facts graph_facts = {};                   ///< In the graph's names for indices.
+  Facts facts = {};                         ///< In the module's.
+  std::map<std::string, Dim> indices = {};  ///< From the one to the other.
+};
+
+class KernelMaker {
+ public:
+  KernelMaker(const Graph& graph, Module& module, const Machine& machine, const Placement& placement)
+      : graph_(graph), module_(module), machine_(machine), placement_(placement) {}
+
+  /// Writes the equation into `output`, which holds its base already. With `staging`, a buffer of the same
+  /// shape, all that it writes goes there first.
+  [[nodiscard]] Invoke equation(const Node& node, const Site& site, BufferId output,
+                                BufferId staging = kNone);
+
+  /// One loop over the first `axes` ranges of all the nodes. The buffer of each of `inner` holds just one
+  /// row.
+  [[nodiscard]] Invoke rows(std::span<const Node* const> nodes, size_t axes, const std::set<ValueId>& inner,
+                            const Site& site);
+
+  /// An expression that the node holds, such as a loop's bound, as `builder` takes it.
+  [[nodiscard]] Expr prepared(const Node& node, const Expr& expr, const Site& site);
+
+  /// The node's place and chain of instances.
+  [[nodiscard]] Diagnostic diagnostic(const Node& node, std::string message) const;
+  /// The node as the design would write it, under flat names.
+  [[nodiscard]] std::string text_of(const Node& node) const;
+
+ private:
+  [[nodiscard]] Expr on_buffers(const Node& node, const Expr& expr,
+                                const std::map<std::string, Dim>& indices);
+  /// Its first ranges have the indices of `shared`.
+  [[nodiscard]] Nest nest_of(const Node& node, const Site& site, BufferId output,
+                             std::span<const Range> shared = {});
+  [[nodiscard]] FailureFor failures_of(const Node& node);
+  Invoke add(std::span<const Node* const> nodes, Body body);
+
+  const Graph& graph_;
+  Module& module_;
+  const Machine& machine_;
+  const Placement& placement_;
+};
+
+}  // namespace hdfg::loops

@@ -1,0 +1,269 @@
+#include "translator/loops/lower.h"
+
+#include <algorithm>
+
+#include "hdfg/passes/analysis.h"
+#include "translator/loops/in_place.h"
+#include "translator/loops/kernels.h"
+#include "translator/loops/ports.h"
+#include "translator/loops/rows.h"
+
+namespace hdfg::loops {
+namespace {
+
+using Values = std::vector<ValueId>;
+
+bool has(const Values& values, ValueId value) { return std::ranges::find(values, value) != values.end(); }
+
+void append(Body& body, Body more) {
+  body.insert(body.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+class GraphLowering {
+ public:
+  GraphLowering(const Program& program, const Machine& machine)
+      : program_(program),
+        graph_(*program.top),
+        machine_(machine),
+        placement_(graph_, module_),
+        kernels_(graph_, module_, machine, placement_) {}
+
+  Module run() {
+    module_.doc = graph_.signature().doc;
+    module_.symbols = program_.symbols;
+    const std::vector<PortBuffer> ports = add_ports(program_, module_, placement_);
+    Values incoming;
+    for (const PortBuffer& each : ports) {
+      if (each.port->incoming != kNone) incoming.push_back(each.port->incoming);
+    }
+    module_.run = lower_nodes(graph_.nodes, incoming, results_of(graph_), {});
+    std::vector<Placement::Move> moves;
+    for (const PortBuffer& each : ports) {
+      if (each.port->outgoing != kNone)
+        moves.push_back({each.buffer, placement_.buffer_of(each.port->outgoing)});
+    }
+    append(module_.run, placement_.copies_for(std::move(moves)));
+    return std::move(module_);
+  }
+
+ private:
+  /// The block may overwrite the values that it defines, and those of `owned`, once it is done with them.
+  Body lower_nodes(const std::vector<Node>& all, const Values& owned, const Values& results, Site site) {
+    std::vector<const Node*> nodes;
+    for (const Node& node : all) {
+      if (!lower_ahead(node)) nodes.push_back(&node);
+    }
+    const std::vector<Values> deaths = deaths_in(nodes, owned, results);
+    for (const ValueId unused : deaths.back()) placement_.release(unused);
+    Body body;
+    for (size_t position = 0; position < nodes.size();) {
+      const std::span<const Node* const> rest = std::span(nodes).subspan(position);
+      const RowGroup group = machine_.schedules ? row_group_at(graph_, rest) : RowGroup{};
+      const size_t count = std::max<size_t>(group.count, 1);
+      Values dying;
+      for (size_t n = position; n < position + count; ++n)
+        dying.insert(dying.end(), deaths[n].begin(), deaths[n].end());
+      append(body, count > 1 ? lower_rows(rest.first(count), group.axes, dying, site)
+                             : lower_node(*rest.front(), dying, site));
+      for (const ValueId value : dying) placement_.release(value);
+      position += count;
+    }
+    return body;
+  }
+
+  /// Takes a constant, or a table that is too large to fold and that no run changes. Says whether it did.
+  bool lower_ahead(const Node& node) {
+    const Constant* constant = node.as<Constant>();
+    if (constant == nullptr && !is_table(node)) return false;
+    const Value& value = graph_.value(node.outputs[0]);
+    const BufferId buffer = module_.add(
+        {value.name, value.type, value.shape, constant != nullptr ? Storage::Constant : Storage::Prepared});
+    placement_.put(node.outputs[0], buffer);
+    if (constant != nullptr) module_.buffer(buffer).data = constant->data;
+    if (constant == nullptr) module_.setup.push_back({kernels_.equation(node, {}, buffer)});
+    return true;
+  }
+
+  [[nodiscard]] bool is_table(const Node& node) const {
+    const Equation* equation = node.as<Equation>();
+    const auto is_fixed = [&](ValueId input) {
+      const BufferId buffer = placement_.buffer_of(input);
+      return buffer != kNone && !placement_.is_writable(buffer) &&
+             module_.buffer(buffer).storage != Storage::Input;
+    };
+    if (!machine_.schedules || equation == nullptr || equation->has_base ||
+        !std::ranges::all_of(node.inputs, is_fixed))
+      return false;
+    const Shape& shape = graph_.value(node.outputs[0]).shape;
+    std::set<std::string> unknown = free_indices(equation->value);
+    for (const Range& range : equation->ranges) unknown.erase(range.index);
+    collect_symbols(equation->value, unknown);
+    // A fill or a broadcast is as quick as copying it would be, and a reduction might need the arena.
+    const bool is_cheap = equation->value->op == Op::Const || equation->value->op == Op::Read;
+    return unknown.empty() && !is_cheap && !contains(equation->value, Op::Reduce) && constant_sizes(shape) &&
+           is_plain_definition(*equation, shape) && !may_fail(graph_, node, {});
+  }
+
+  Body lower_node(const Node& node, const Values& dying, Site& site) {
+    if (node.as<Equation>() != nullptr) return lower_equation(node, dying, site);
+    if (node.as<Check>() != nullptr) return lower_check(node, site);
+    if (node.as<Loop>() != nullptr) return lower_loop(node, dying, site);
+    ensure(node.as<Branch>() != nullptr, "only a flat graph is lowered to loops");
+    return lower_branch(node, dying, site);
+  }
+
+  [[nodiscard]] bool is_spent(ValueId value, const Values& dying) const {
+    return has(dying, value) && placement_.is_writable(placement_.buffer_of(value));
+  }
+
+  Body lower_equation(const Node& node, const Values& dying, const Site& site) {
+    const ValueId output = node.outputs[0];
+    const Facts& facts = site.graph_facts;
+    const bool is_whole = writes_everything(graph_, node, facts);
+    const ValueId base = node.as<Equation>()->has_base && !is_whole ? node.inputs[0] : kNone;
+    const ValueId earlier = is_whole ? placement_.occupant_of(placement_.aim_of(output)) : base;
+    if (earlier != kNone && is_spent(earlier, dying)) {
+      const bool is_direct = can_overwrite(node, earlier, facts);
+      if (is_direct || (!is_whole && can_write_late(node, earlier, facts))) {
+        const BufferId buffer = placement_.buffer_of(earlier);
+        placement_.put(output, buffer);
+        return {
+            {kernels_.equation(node, site, buffer, is_direct ? kNone : placement_.new_temporary(output))}};
+      }
+    }
+    const BufferId buffer = placement_.put_anywhere(output);
+    Body body;
+    if (!is_whole)
+      body.push_back(base != kNone ? Statement{Copy{buffer, placement_.buffer_of(base)}}
+                                   : Statement{Clear{buffer}});
+    const Equation& equation = *node.as<Equation>();
+    if (is_whole && equation.value == zero(equation.value->type) && !may_fail(graph_, node, facts))
+      return {{Clear{buffer}}};
+    body.push_back({kernels_.equation(node, site, buffer)});
+    return body;
+  }
+
+  Body lower_rows(std::span<const Node* const> nodes, size_t axes, const Values& dying, const Site& site) {
+    std::set<ValueId> inner;
+    for (const Node* node : nodes) {
+      const ValueId output = node->outputs[0];
+      const Value& value = graph_.value(output);
+      if (has(dying, output)) {
+        inner.insert(output);
+        const Shape row(value.shape.begin() + static_cast<ptrdiff_t>(axes), value.shape.end());
+        placement_.put(output, module_.add({value.name, value.type, row, Storage::Scratch}));
+      } else {
+        placement_.put_anywhere(output);
+      }
+    }
+    return {{kernels_.rows(nodes, axes, inner, site)}};
+  }
+
+  Body lower_check(const Node& node, Site& site) {
+    const Check& check = *node.as<Check>();
+    Builder builder(module_, machine_, site.facts);
+    const Expr condition = kernels_.prepared(node, check.condition, site);
+    builder.add(
+        {Require{builder.value(condition), module_.add_failure(kernels_.diagnostic(node, check.message))}});
+    site.graph_facts.assume(check.condition);
+    site.facts.assume(condition);
+    return builder.finish();
+  }
+
+  /// Puts each carried value in a buffer of its own, and gives the copies that this takes.
+  Body start_carried(const Node& node, const Values& dying) {
+    const Loop& loop = *node.as<Loop>();
+    std::map<ValueId, int> uses;
+    for_each_use(node, [&](ValueId value) { ++uses[value]; });
+    Body copies;
+    for (size_t n = 0; n < loop.carried.size(); ++n) {
+      const BufferId start = placement_.buffer_of(node.inputs[n]);
+      const bool takes_over = is_spent(node.inputs[n], dying) && uses[node.inputs[n]] == 1;
+      const BufferId buffer = takes_over ? start : placement_.put_anywhere(node.outputs[n]);
+      if (!takes_over) copies.push_back({Copy{buffer, start}});
+      placement_.put(loop.carried[n], buffer);
+      placement_.aim(loop.body.results[n], buffer);
+    }
+    return copies;
+  }
+
+  Body lower_loop(const Node& node, const Values& dying, const Site& site) {
+    const Loop& loop = *node.as<Loop>();
+    const Range range{module_.fresh_index(loop.range.index.empty() ? "pass" : loop.range.index),
+                      kernels_.prepared(node, loop.range.begin, site),
+                      kernels_.prepared(node, loop.range.end, site)};
+    Builder builder(module_, machine_, site.facts);
+    For rolled{builder.bounds(range), {}, loop.step, loop.downward};
+    Body body = builder.finish();
+    append(body, start_carried(node, dying));
+
+    Site inner = site;
+    inner.graph_facts.enter(loop.range);
+    inner.facts.enter(range);
+    inner.indices.insert_or_assign(loop.range.index, Dim::index(range.index));
+    const Placement::Occupants before = placement_.occupants;
+    if (loop.test) {
+      rolled.body = lower_nodes(loop.test->nodes, {}, loop.test->results, inner);
+      rolled.body.push_back({If{apply(Op::Not, {flag(loop.test->results[0])}), {{Break{}}}}});
+      placement_.occupants = before;
+    }
+    append(rolled.body, lower_nodes(loop.body.nodes, loop.carried, loop.body.results, inner));
+    std::vector<Placement::Move> moves;
+    for (size_t n = 0; n < loop.carried.size(); ++n) {
+      moves.push_back({placement_.buffer_of(loop.carried[n]), placement_.buffer_of(loop.body.results[n])});
+    }
+    append(rolled.body, placement_.copies_for(moves));
+    placement_.occupants = before;
+    for (size_t n = 0; n < moves.size(); ++n) placement_.put(node.outputs[n], moves[n].to);
+    body.insert(body.end(), {{Comment{kernels_.text_of(node)}}, {std::move(rolled)}});
+    return body;
+  }
+
+  [[nodiscard]] Expr flag(ValueId value) const { return read(placement_.buffer_of(value), DType::Bool, {}); }
+
+  Body lower_branch(const Node& node, const Values& dying, const Site& site) {
+    const Branch& branch = *node.as<Branch>();
+    Values owned = dying;
+    std::erase_if(owned, [&](ValueId value) { return has(node.outputs, value); });
+    const Placement::Occupants before = placement_.occupants;
+    If choice{flag(node.inputs[0]), lower_nodes(branch.then.nodes, owned, branch.then.results, site)};
+
+    // An output stays where the first block left it, unless something else needs that buffer afterwards.
+    std::vector<BufferId> outputs;
+    const auto is_available = [&](BufferId buffer) {
+      return buffer != kNone && placement_.is_writable(buffer) && !has(outputs, buffer) &&
+             (!before.contains(buffer) || has(owned, before.at(buffer)));
+    };
+    for (size_t n = 0; n < node.outputs.size(); ++n) {
+      BufferId buffer = placement_.buffer_of(branch.then.results[n]);
+      if (!is_available(buffer)) buffer = placement_.aim_of(node.outputs[n]);
+      outputs.push_back(is_available(buffer) ? buffer : placement_.new_temporary(node.outputs[n]));
+      placement_.aim(branch.otherwise.results[n], outputs.back());
+    }
+    const auto copies_from = [&](const Block& block) {
+      std::vector<Placement::Move> moves;
+      for (size_t n = 0; n < outputs.size(); ++n)
+        moves.push_back({outputs[n], placement_.buffer_of(block.results[n])});
+      placement_.occupants = before;
+      return placement_.copies_for(std::move(moves));
+    };
+    append(choice.then, copies_from(branch.then));
+    choice.otherwise = lower_nodes(branch.otherwise.nodes, owned, branch.otherwise.results, site);
+    append(choice.otherwise, copies_from(branch.otherwise));
+    for (size_t n = 0; n < outputs.size(); ++n) placement_.put(node.outputs[n], outputs[n]);
+    return {{std::move(choice)}};
+  }
+
+  const Program& program_;
+  const Graph& graph_;
+  const Machine& machine_;
+  Module module_;
+  Placement placement_;
+  KernelMaker kernels_;
+};
+
+}  // namespace
+
+Module lower(const Program& program, const Machine& machine) { return GraphLowering(program, machine).run(); }
+
+}  // namespace hdfg::loops

@@ -1,0 +1,22 @@
+// What the lowering needs to know of a target.
+#pragma once
+
+#include <functional>
+
+#include "hdfg/op.h"
+
+namespace hdfg::loops {
+
+/// As it is made, it asks for plain scalar loops in the design's order.
+struct Machine {
+  /// Whether loops may be shared, reordered, vectorised and threaded.
+  bool schedules = false;
+  /// Whether an operation on this type can be done on vectors.
+  std::function<bool(Op, DType)> has_vectors = {};
+  /// Whether it can run a VectorReduce of this kind.
+  std::function<bool(Reduction)> joins_lanes = {};
+  /// Less work than this is never a Parallel.
+  double least_shared_cycles = 40000;
+};
+
+}  // namespace hdfg::loops

@@ -1,0 +1,66 @@
+#include "translator/loops/ports.h"
+
+#include <algorithm>
+
+#include "hdfg/interpret/interpreter.h"
+
+namespace hdfg::loops {
+namespace {
+
+Tensor initial_value(const Program& program, const Port& port) {
+  const Value& value = program.top->value(port.incoming);
+  const auto given = program.values.find(port.name);
+  std::set<std::string> symbols;
+  for (const Dim& size : value.shape) collect_names(size, Atom::Kind::Symbol, symbols);
+  const char* part = symbols.empty() ? "initial value" : "shape";
+  if (const Expr* formula = std::get_if<Expr>(&port.initial);
+      formula != nullptr && symbols.empty() && given == program.values.end()) {
+    collect_symbols(*formula, symbols);
+  }
+  if (!symbols.empty()) {
+    throw Error(port.at,
+                "the {0} of state '{1}' depends on '{2}', which must be known to translate it; give it with "
+                "--dim {2}=SIZE",
+                part, port.name, *symbols.begin());
+  }
+  return given != program.values.end() ? given->second
+                                       : *default_value(port, value.type, *constant_sizes(value.shape));
+}
+
+Statement reset_of(Module& module, BufferId state, Tensor initial) {
+  if (std::ranges::all_of(initial.bytes(), [](std::byte byte) { return byte == std::byte{0}; }))
+    return {Clear{state}};
+  const Buffer like = module.buffer(state);
+  return {Copy{state, module.add({like.name + "_initial", like.type, like.shape, Storage::Constant,
+                                  std::move(initial)})}};
+}
+
+}  // namespace
+
+std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement) {
+  const Graph& graph = *program.top;
+  std::vector<PortBuffer> added;
+  for (const std::vector<Port>* ports : {&graph.arguments, &graph.variables}) {
+    for (const Port& port : *ports) {
+      ensure(!is_param(port.kind), "params are constants before lowering");
+      const Value& value = graph.value(port.value());
+      const Storage storage = port.kind == Kind::Input    ? Storage::Input
+                              : port.kind == Kind::Output ? Storage::Output
+                                                          : Storage::State;
+      added.push_back({&port, module.add({port.name, value.type, value.shape, storage})});
+    }
+  }
+  for (const auto& [port, buffer] : added) {
+    if (port->incoming != kNone) placement.put(port->incoming, buffer);
+    if (port->kind != Kind::State) continue;
+    placement.aim(port->outgoing, buffer);
+    module.reset.push_back(reset_of(module, buffer, initial_value(program, *port)));
+  }
+  // State was aimed first: a value that is also an output can then be updated in place.
+  for (const auto& [port, buffer] : added) {
+    if (port->kind == Kind::Output) placement.aim(port->outgoing, buffer);
+  }
+  return added;
+}
+
+}  // namespace hdfg::loops

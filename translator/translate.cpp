@@ -1,0 +1,29 @@
+#include "translator/translate.h"
+
+#include "translator/config/config.h"
+#include "translator/cpp/cpp.h"
+
+namespace hdfg {
+
+std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
+  return cpp::translate_to_cpp(program, load_config(options.target, options.include_folders), options).files;
+}
+
+std::vector<std::string> list_targets() { return built_in_configs(); }
+
+std::string identifier_from_stem(std::string_view stem) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::string name;
+  for (const char letter : stem) {
+    if (is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
+        (letter >= 'A' && letter <= 'Z')) {
+      name += letter;
+    } else if (!name.ends_with('_')) {
+      name += '_';
+    }
+  }
+  if (name.empty() || name == "_") return "model";
+  return is_digit(name[0]) ? "_" + name : name;
+}
+
+}  // namespace hdfg
