@@ -73,6 +73,7 @@ bool is_label(Cell cell) {
   constexpr std::array<std::string_view, 11> kMissing = {
       "na", "n/a", "null", "none", "#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"};
   if (cell.empty() || is_number(cell) || std::ranges::count(kMissing, lower_case(cell)) > 0) return false;
+  if (cell >= "\uFF10" && cell < "\uFF1A") return false;  // It starts with a full-width digit.
   const auto is_letter = [](char c) { return (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
   const auto digits = std::ranges::count_if(cell, [](char c) { return c >= '0' && c <= '9'; });
   const auto letters = std::ranges::count_if(cell, is_letter);
@@ -92,7 +93,8 @@ class TableReader {
     std::string_view text = source->text;
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     if (text.ends_with('\x1A')) text.remove_suffix(1);
-    rows_ = split(text, find_separator(text), text.size());
+    separator_ = find_separator(text);
+    rows_ = split(text, separator_, text.size());
     drop_margins(drop_headings());
   }
 
@@ -158,13 +160,14 @@ class TableReader {
         if (cell.find_first_of(".,") == Cell::npos) continue;
         const bool takes_point = parse_csv_number(cell, '.').has_value();
         if (takes_point != parse_csv_number(cell, ',').has_value()) return takes_point ? '.' : ',';
-        if (takes_point && !unsure && cell.find(',') != Cell::npos) unsure = cell;
+        // Semicolons come from places where a point sets thousands apart, so only there is a point in doubt.
+        if (takes_point && !unsure && (separator_ == ';' || cell.find(',') != Cell::npos)) unsure = cell;
       }
     }
     if (!unsure) return '.';
     throw Error(place(*unsure),
-                "the comma in '{}' may mark decimals or thousands; write numbers with a decimal point and no "
-                "other mark",
+                "the mark in '{}' may set decimals or thousands apart; save the file with commas between "
+                "cells, decimal points, and no thousands marks",
                 *unsure);
   }
 
@@ -189,6 +192,7 @@ class TableReader {
   }
 
   std::shared_ptr<const Source> source_;
+  char separator_;
   std::vector<Row> rows_;
 };
 

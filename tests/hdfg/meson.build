@@ -1,2 +1,3 @@
 test_binaries += {}
 subdir('io')
+subdir('store')

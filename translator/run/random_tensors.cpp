@@ -20,10 +20,11 @@ class SubscriptLimits {
     std::vector<const Node*> nodes;
     for_each_node(graph.nodes, [&](const Node& node) { nodes.push_back(&node); });
     for (const Node* node : nodes) limit_uses(*node);
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      for (const ValueId output : (*node)->outputs) {
+    std::ranges::reverse(nodes);
+    for (const Node* node : nodes) {
+      for (const ValueId output : node->outputs) {
         if (!is_integer(graph.value(output).type)) continue;
-        for_each_use(**node, [&](ValueId input) { lower(input, of(output)); });
+        for_each_use(*node, [&](ValueId input) { lower(input, of(output)); });
       }
     }
   }

@@ -1,0 +1,6 @@
+test_binaries += {
+  'store': files(
+    '../bind_test.cpp',
+    'store_test.cpp',
+  ),
+}
