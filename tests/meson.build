@@ -18,6 +18,7 @@ test_support = static_library(
 test_binaries = {}
 subdir('hdfg')
 
+binaries = []
 foreach name, sources : test_binaries
   binary = executable(
     name + '_test',
@@ -29,4 +30,8 @@ foreach name, sources : test_binaries
     build_by_default: false,
   )
   test(name, binary, timeout: 900)
+  binaries += binary
 endforeach
+alias_target('test-binaries', binaries)
+
+subdir('e2e')

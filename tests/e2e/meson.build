@@ -1,0 +1,23 @@
+# Debian's own interpreter comes first, since that is where its NumPy, SciPy and pytest are.
+python = find_program('/usr/bin/python3', 'python3')
+
+# `examples` is split by target so that the parts run side by side.
+e2e_suites = {
+  'examples_cpp': ['test_examples.py', '-k', 'cpp'],
+  'examples': ['test_examples.py', '-k', 'not cpp'],
+  'commands': ['test_commands.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],
+}
+
+foreach name, arguments : e2e_suites
+  test(
+    name,
+    python,
+    args: ['-B', '-m', 'pytest', '-q'] + arguments,
+    depends: commands,
+    env: {'HDFG_BIN': meson.project_build_root() / 'cli'},
+    workdir: meson.current_source_dir(),
+    suite: 'e2e',
+    priority: 1,
+    timeout: 900,
+  )
+endforeach
