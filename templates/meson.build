@@ -1,1 +1,1 @@
-resource_files += files()
+resource_files += files('array.yaml', 'nn.yaml')
