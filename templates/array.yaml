@@ -13,27 +13,30 @@ components:
       - y: output T[...Out]
     let:
       - Out = before + S + after
+      - grows = before > 0 or after > 0
     require:
       - mode == "constant" or mode == "edge" or mode == "reflect" or mode == "symmetric" or mode == "wrap"
     body:
       - if: mode == "constant"
         then:
           - y[...i] = x[...(i - before)]
-              if all([(before[a] <= 0 or before[a] <= i[a]) and (after[a] <= 0 or i[a] < before[a] + S[a]) for a < len(S)])
+              if all((before <= 0 or before <= i) and (after <= 0 or i < before + S))
               else value
               for ...i < Out
       - if: mode == "edge"
         then:
-          - y[...i] = x[...clip(i - before, 0, S - 1)] for ...i < Out
+          - y[...i] = x[...(clip(i - before, 0, S - 1) if grows else i - before)] for ...i < Out
       - if: mode == "reflect"
         then:
-          - y[...i] = x[...min((i - before) % (2 * S - 2), (before - i) % (2 * S - 2))] for ...i < Out
+          - y[...i] = x[...(min((i - before) % (2 * S - 2), (before - i) % (2 * S - 2)) if grows else i - before)]
+              for ...i < Out
       - if: mode == "symmetric"
         then:
-          - y[...i] = x[...min((i - before) % (2 * S), (before - i - 1) % (2 * S))] for ...i < Out
+          - y[...i] = x[...(min((i - before) % (2 * S), (before - i - 1) % (2 * S)) if grows else i - before)]
+              for ...i < Out
       - if: mode == "wrap"
         then:
-          - y[...i] = x[...((i - before) % S)] for ...i < Out
+          - y[...i] = x[...((i - before) % S if grows else i - before)] for ...i < Out
 
   slice:
     doc: >
@@ -52,7 +55,7 @@ components:
       - lowest = [-1 if step[n] < 0 else 0 for n < A]
       # clip(e, -1, 0) is -1 just where an end is negative, and stays a polynomial where the end is a symbol.
       # The limit keeps an end that stands for "all the way", such as 2 ** 63 - 1, from overflowing.
-      - ends = clip([start, stop], -2 ** 60, 2 ** 60)
+      - ends = clip([start, stop], -2 ** 61, 2 ** 61)
       - inside = clip(ends - size * clip(ends, -1, 0), lowest, size + lowest)
       - count = max(-((inside[0] - inside[1]) // step), 0)
       - Out = [sum([count[n] for n < A if axis[n] == a]) if any(axis == a) else S[a] for a < len(S)]

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdfg/bind.h"
+#include "hdfg/facts.h"
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 #include "hdfg/interpret/interpreter.h"
@@ -208,7 +209,7 @@ void Frame::declare_let(const Assignment& let) {
   List list = to_list(elaborator.contents(term, let.value.at, fmt::format("'{}'", name)));
   for (Expr& element : list.elements) {
     const std::optional<Dim> polynomial = list.type == DType::I64 ? as_size(element) : std::nullopt;
-    if (polynomial) element = poly(*polynomial);
+    if (polynomial) element = poly(Facts().simplify(*polynomial));
   }
   scope_.names.insert_or_assign(
       name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});

@@ -103,8 +103,9 @@ Specialisation Instantiator::build(Request request, const std::string& path, con
       return *(used = original());
     };
   }
+  const std::string scope = path.substr(stack_.empty() ? 0 : stack_.back().frame->path().size() + 1);
   Frame frame(*this, request.component, std::move(request.scope), path);
-  stack_.push_back({&frame, {at, fmt::format("in instance '{}' of '{}'", path, request.component.name())}});
+  stack_.push_back({&frame, {at, fmt::format("in instance '{}' of '{}'", scope, request.component.name())}});
   try {
     frame.accept(request.arguments);
     Specialisation made = frame.build();
