@@ -50,7 +50,7 @@ void pack_panel(T* __restrict panel, Matrix<From> from, int64_t depth, int64_t c
     }
     return;
   }
-  if (columns < kWidth) __builtin_memset(panel, 0, size_t(depth) * kWidth * sizeof(T));
+  if (columns < kWidth && depth > 0) __builtin_memset(panel, 0, size_t(depth) * kWidth * sizeof(T));
   for (int64_t j = 0; j < min(columns, kWidth); ++j) {
     for (int64_t k = 0; k < depth; ++k) {
       panel[k * kWidth + j] = T(from.data[k * from.row_stride + j * from.column_stride]);

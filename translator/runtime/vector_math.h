@@ -95,7 +95,7 @@ HDFG_INLINE V log(V x) {
   }
   const V finite = exponent * F::kLn2High + (f - (s * (f - z * curve) - exponent * F::kLn2Low));
   const V special = x == 0 ? splat<V>(-kInfinity) : x < 0 ? splat<V>(kNan) : x;
-  return (x > 0) & (x < T(kInfinity)) ? finite : special;
+  return ((x > 0) & (x < T(kInfinity))) ? finite : special;
 }
 
 template <class V>
