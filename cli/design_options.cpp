@@ -35,6 +35,21 @@ Bindings with_tensors(Bindings bindings, const GivenTensors& params, const Given
   return bindings;
 }
 
+/// If no size will do, the first refusal is as good as any.
+Loaded load_with_made_up_dims(const std::string& path, Bindings bindings,
+                              const std::vector<std::string>& include_folders) {
+  std::exception_ptr first_refusal;
+  for (const int64_t size : {8, 16, 12, 32, 60, 9, 2, 1}) {
+    bindings.other_dims = size;
+    try {
+      return load(path, bindings, include_folders);
+    } catch (const Error&) {
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_refusal);
+}
+
 }  // namespace
 
 void DesignOptions::declare(Command& command) {
@@ -83,16 +98,17 @@ Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
 
 Program DesignOptions::load() const {
   GivenTensors no_inputs;
-  return load(no_inputs, std::nullopt);
+  return load(no_inputs, std::nullopt, /*make_up_dims=*/false);
 }
 
-Program DesignOptions::load(GivenTensors& inputs, std::optional<int64_t> steps) const {
+Program DesignOptions::load(GivenTensors& inputs, std::optional<int64_t> steps, bool make_up_dims) const {
   const std::string& design = path();
   GivenTensors params;
   const Bindings bindings = parse_bindings(params);
   const auto load_with = [&](bool firm_only) {
-    return hdfg::load(design, with_tensors(bindings, params, inputs, steps.has_value(), firm_only),
-                      include_folders_);
+    const Bindings all = with_tensors(bindings, params, inputs, steps.has_value(), firm_only);
+    if (make_up_dims) return load_with_made_up_dims(design, all, include_folders_);
+    return hdfg::load(design, all, include_folders_);
   };
   if (any_loose(params) || any_loose(inputs)) {
     Program sketch;

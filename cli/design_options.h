@@ -29,7 +29,8 @@ class DesignOptions {
   /// Loads the design and reports its warnings.
   [[nodiscard]] Program load() const;
   /// The same for a run on `inputs`, whose sizes and types fix what is open. Settles those that are loose.
-  [[nodiscard]] Program load(GivenTensors& inputs, std::optional<int64_t> steps) const;
+  /// `make_up_dims` gives the other dimensions the first of a few small sizes that the design accepts.
+  [[nodiscard]] Program load(GivenTensors& inputs, std::optional<int64_t> steps, bool make_up_dims) const;
 
   /// Prints the warnings. With `--strict`, they are errors, and it throws.
   void warn(const std::vector<Diagnostic>& warnings) const;

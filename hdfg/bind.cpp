@@ -72,7 +72,10 @@ class Binder {
     for (const auto& [name, value] : bindings_.params) {
       if (!give(name, value)) throw Error({}, "{}", unknown_param(name));
     }
-    const SymbolValues sizes = solve_symbols(given_shapes(), given_symbols());
+    SymbolValues sizes = solve_symbols(given_shapes(), given_symbols());
+    for (const std::string& symbol : program_.symbols) {
+      if (bindings_.other_dims) sizes.emplace(symbol, *bindings_.other_dims);
+    }
     check_fixed_dims(sizes);
     for (const auto& [name, given] : settings_) check_setting(name, given);
     Program bound = fix_symbols(program_, sizes);

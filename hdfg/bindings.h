@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -29,6 +30,8 @@ struct Bindings {
   NamedTensors param_files = {};
   /// They fix the dimensions and type variables that are still open.
   std::map<std::string, InputSample> inputs = {};
+  /// The size of each dimension that nothing else fixes. If absent, those stay symbols.
+  std::optional<int64_t> other_dims = {};
 };
 
 }  // namespace hdfg

@@ -232,6 +232,10 @@ class TopBinder {
             "nothing says which axes '...{}' stands for; call '{}' from a component that declares its shapes",
             name, top_.name());
       }
+      if (bindings_.other_dims) {
+        solver_.bind(name, scalar_list(*bindings_.other_dims), "a made-up size");
+        continue;
+      }
       solver_.bind(name, scalar_list(Dim::symbol(name)), "the design, as a run-time size");
       symbols.push_back(name);
     }

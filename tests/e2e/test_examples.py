@@ -83,7 +83,7 @@ def test_stored_templates_instantiate_as_their_design_does(script):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_an_example_runs_on_made_up_values(path):
     case = Case(CASES / "designs" / f"{path.stem}.py")
-    assert set(case.fields["expected"]) <= set(results(path, *case.bindings(), "--random"))
+    assert set(case.fields["expected"]) <= set(results(path, "--random"))
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("errors/*.yaml")), ids=lambda path: path.stem)

@@ -1,9 +1,6 @@
 #include "translator/run/feed.h"
 
-#include <array>
-
 #include "hdfg/bind.h"
-#include "hdfg/fix_symbols.h"
 #include "hdfg/interpret/interpreter.h"
 #include "translator/run/random_tensors.h"
 
@@ -24,26 +21,6 @@ void refuse_missing(const Program& program, const NamedTensors& given) {
     throw Error(port.at, "input '{0}' ({1}) has no value; give --input {0}=FILE, or --random", port.name,
                 describe(program.top->value(port.incoming)));
   }
-  if (program.symbols.empty()) return;
-  throw Error(program.top->signature().at, "no input fixes the dimension '{0}'; give --dim {0}=SIZE",
-              program.symbols.front());
-}
-
-/// Gives all symbols the first of a few sizes that the design accepts.
-Program with_made_up_sizes(const Program& program) {
-  constexpr std::array<int64_t, 10> kSizes = {8, 16, 12, 32, 60, 64, 9, 4, 2, 1};
-  std::optional<Diagnostic> first_refusal;
-  for (const int64_t size : kSizes) {
-    SymbolValues sizes;
-    for (const std::string& symbol : program.symbols) sizes[symbol] = size;
-    try {
-      return fix_symbols(program, sizes);
-    } catch (const Error& error) {
-      if (!first_refusal) first_refusal = error.diagnostic();
-    }
-  }
-  first_refusal->notes.push_back({{}, "--random found no sizes that fit; give them with --dim"});
-  throw Error(*first_refusal);
 }
 
 void add_given(Feed& feed, const Port& port, const Value& declared, const Tensor& given) {
@@ -75,11 +52,13 @@ std::vector<std::string> input_names(const Program& program) {
 }
 
 Program make_runnable(const Program& program, const NamedTensors& given, const FeedOptions& options) {
-  if (!options.seed) {
-    refuse_missing(program, given);
-    return program;
+  if (!options.seed) refuse_missing(program, given);
+  if (!program.symbols.empty()) {
+    throw Error(program.top->signature().at, "no input fixes the dimension '{0}'; give --dim {0}=SIZE",
+                program.symbols.front());
   }
-  Program runnable = with_made_up_sizes(program);
+  if (!options.seed) return program;
+  Program runnable = program;
   const RandomTensors random(runnable, *options.seed);
   for (const Variable& variable : variables_of(*runnable.top)) {
     if (!is_param(variable.port->kind) || has_default(*variable.port) ||

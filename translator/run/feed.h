@@ -15,8 +15,8 @@ struct FeedOptions {
 /// The names of the top's inputs, in declared order.
 [[nodiscard]] std::vector<std::string> input_names(const Program& program);
 
-/// The program with no symbols left and, with a seed, a value for every param.
-/// Without one, throws Error for a missing input, or else for an open dimension.
+/// With a seed, gives a value to each param that has none. Without one, throws Error for a missing input.
+/// Throws Error for an open dimension in either case.
 [[nodiscard]] Program make_runnable(const Program& program, const NamedTensors& given,
                                     const FeedOptions& options);
 
