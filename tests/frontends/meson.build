@@ -1,0 +1,1 @@
+test_binaries += {'language': files('diagnostics_test.cpp', 'language_test.cpp', 'sketch.cpp')}
