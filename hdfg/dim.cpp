@@ -65,16 +65,18 @@ Division split(const Dim& dim, int64_t divisor) {
           Dim::sum(std::move(rest), integer(Op::Mod, dim.offset(), divisor))};
 }
 
-/// Whether `far` is a constant such as the 2^63 - 1 that stands for "no end", and `near` a size well inside it.
+/// Whether `far` is a constant such as the 2^63 - 1 that stands for "no end", and `near` a size well inside
+/// it.
 bool is_out_of_reach(const Dim& far, const Dim& near) {
   constexpr int64_t kFar = int64_t{1} << 60;
   constexpr int64_t kSmall = int64_t{1} << 8;
   const auto is_small_multiple = [](const Monomial& term) {
-    return term.factors.size() == 1 && term.factors[0].kind == AtomKind::Symbol && term.coefficient < kSmall &&
-           term.coefficient > -kSmall;
+    return term.factors.size() == 1 && term.factors[0].kind == AtomKind::Symbol &&
+           term.coefficient < kSmall && term.coefficient > -kSmall;
   };
   return far.is_constant() && (far.offset() >= kFar || far.offset() <= -kFar) && near.offset() < kFar / 2 &&
-         near.offset() > -kFar / 2 && near.terms().size() <= 4 && std::ranges::all_of(near.terms(), is_small_multiple);
+         near.offset() > -kFar / 2 && near.terms().size() <= 4 &&
+         std::ranges::all_of(near.terms(), is_small_multiple);
 }
 
 Dim extreme(AtomKind kind, const Dim& a, const Dim& b) {

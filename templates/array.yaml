@@ -106,7 +106,7 @@ components:
     require:
       - -len(S) <= axes < len(S)
       - op == "sum" or op == "prod" or op == "mean" or op == "max" or op == "min"
-      - sum(reduced) == A
+      - all([sum(axes % len(S) == a) <= 1 for a < len(S)])
     body:
       - if: op == "sum"
         then:

@@ -16,6 +16,7 @@ test_support = static_library(
 
 # Each folder adds its binaries here: name to sources.
 test_binaries = {}
+subdir('frontends')
 subdir('hdfg')
 
 binaries = []

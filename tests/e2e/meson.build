@@ -5,6 +5,7 @@ python = find_program('/usr/bin/python3', 'python3')
 e2e_suites = {
   'examples_cpp': ['test_examples.py', '-k', 'cpp'],
   'examples': ['test_examples.py', '-k', 'not cpp'],
+  'library': ['test_library.py'],
   'commands': ['test_commands.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],
 }
 

@@ -28,7 +28,9 @@ void check_body(const std::string& body, const std::string& words) {
 }
 
 TEST_CASE("an error shows its line with a caret and then the instances") {
-  const std::string yaml = design("größe: input f32[4]; y: output f32[4]", "outer: y = f(größe)", component("f", "größe: input f32[4]; y: output f32[4]", "y = größe + grösse"));
+  const std::string yaml =
+      design("größe: input f32[4]; y: output f32[4]", "outer: y = f(größe)",
+             component("f", "größe: input f32[4]; y: output f32[4]", "y = größe + grösse"));
   CHECK(error_of(yaml) ==
         "design.yaml:13:21: error: unknown name 'grösse'; did you mean 'größe'?\n"
         "   13 |       - y = größe + grösse\n"
@@ -93,7 +95,8 @@ TEST_CASE("mistakes in blocks") {
   check_body("for: t < 4\nstep: 0\ndo: [y = x]", "must be positive");
   check_body("for: t < 10 ** 9\nunroll: true\ndo: [y = x]", "can be unrolled");
   check_body("for: t <= 4\ndo:\n  - y[t] = 1", "subscript 4 at t = 4");
-  CHECK(error_of(design(kArgs, "for: t < 5\nstep: 3\ndo:\n  - y[t] = 1; if: false\nthen: [y = nothing]")).empty());
+  CHECK(error_of(design(kArgs, "for: t < 5\nstep: 3\ndo:\n  - y[t] = 1; if: false\nthen: [y = nothing]"))
+            .empty());
 }
 
 TEST_CASE("mistakes in declarations and options") {
@@ -102,15 +105,19 @@ TEST_CASE("mistakes in declarations and options") {
   check_says(error_of(design("y: output f32 = 1", "y = 1")), "cannot have a default");
   check_says(error_of(design("n: input i32; y: output f32[n]", "y = 1")), "only dimensions and params");
   check_says(error_of(design("y: output f32[N - 5]", "y = 1"), {.dims = {{"N", 3}}}), "cannot be negative");
-  check_says(error_of(design("y: output f32[Size]", "y = 1"), {.dims = {{"Sise", 3}}}), "did you mean 'Size'");
+  check_says(error_of(design("y: output f32[Size]", "y = 1"), {.dims = {{"Sise", 3}}}),
+             "did you mean 'Size'");
   check_says(error_of(design("n: param i32; y: output f32[n]", "y = 1")), "--param n=");
-  check_says(error_of(design("rate: param f32; y: output f32", "y = rate"), {.params = {{"rtae", "1"}}}), "did you mean 'rate'");
+  check_says(error_of(design("rate: param f32; y: output f32", "y = rate"), {.params = {{"rtae", "1"}}}),
+             "did you mean 'rate'");
   check_says(error_of("import: [mn]\n" + design("y: output f32", "y = 1")), "no library 'mn'");
   check_says(error_of("components:\n" + callees()), "--top");
 }
 
 TEST_CASE("warnings mark what is legal and probably wrong") {
-  const auto warnings = [](const std::string& body) { return warnings_of(design("x: input i8[4]; size: input i64; y: output i32[4]", body)); };
+  const auto warnings = [](const std::string& body) {
+    return warnings_of(design("x: input i8[4]; size: input i64; y: output i32[4]", body));
+  };
   check_says(warnings("spare = x; y = x"), "'spare' is never read");
   check_says(warnings("y[i] = y[i - 1] + x[i] for 1 <= i < 4"), "reads zeros");
   check_says(warnings("y[k] = x[k]; k = x; y += k"), "an index here, and a local");
@@ -120,8 +127,10 @@ TEST_CASE("warnings mark what is legal and probably wrong") {
 }
 
 TEST_CASE("a damaged design gives a sound graph or a located error") {
-  const std::vector<std::string> names = {"attention", "backprop", "cholesky", "crc32", "kmeans", "lenet", "lstm", "mpc", "svm", "systolic_matmul"};
-  const std::vector<std::string> pieces = {"0", "1", "-", "x", "i", "N", "[", "]", "...", ", ", ":", " if ", "0.5", "[0]", "T", " + ", "_", "true"};
+  const std::vector<std::string> names = {"attention", "backprop", "cholesky", "crc32", "kmeans",
+                                          "lenet",     "lstm",     "mpc",      "svm",   "systolic_matmul"};
+  const std::vector<std::string> pieces = {"0",  "1", "-",    "x",   "i",   "N", "[",   "]", "...",
+                                           ", ", ":", " if ", "0.5", "[0]", "T", " + ", "_", "true"};
   std::mt19937 random(3);
   int refused = 0;
   for (size_t trial = 0; trial < 2000; ++trial) {

@@ -9,16 +9,29 @@ namespace {
 
 /// The value of an expression, beside a few typed operands.
 std::string value_of(const std::string& type, const std::string& expression) {
-  const Texts inputs = {{"n", "-7"}, {"u", "200"}, {"big", "18446744073709551615"}, {"x", "2.5"}, {"d", "0.1"}, {"v", "[3, 1, 4, 1, 5]"}, {"m", "[[1, 2, 3], [4, 5, 6]]"}};
-  const std::string args = "n: input i32; u: input u8; big: input u64; x: input f32; d: input f64; v: input i32[5]; m: input i32[2, 3]; y: output ";
+  const Texts inputs = {{"n", "-7"},
+                        {"u", "200"},
+                        {"big", "18446744073709551615"},
+                        {"x", "2.5"},
+                        {"d", "0.1"},
+                        {"v", "[3, 1, 4, 1, 5]"},
+                        {"m", "[[1, 2, 3], [4, 5, 6]]"}};
+  const std::string args =
+      "n: input i32; u: input u8; big: input u64; x: input f32; d: input f64; v: input i32[5]; m: input "
+      "i32[2, 3]; y: output ";
   return results(design(args + type, "y = " + expression), inputs).substr(2);
 }
 
 const Texts kFour = {{"x", "[1, 2, 3, 4]"}};
 
 std::string twice() { return component("twice", "x: input T; y: output T", "y = 2 * x"); }
-std::string counter() { return component("counter", "x: input i32; y: output i32", "total += x; y = total", {{"locals", "total: state i32"}}); }
-std::string lookup() { return component("lookup", "at: input i64; y: output i32", "y = [10, 20, 30][at - 1]"); }
+std::string counter() {
+  return component("counter", "x: input i32; y: output i32", "total += x; y = total",
+                   {{"locals", "total: state i32"}});
+}
+std::string lookup() {
+  return component("lookup", "at: input i64; y: output i32", "y = [10, 20, 30][at - 1]");
+}
 
 TEST_CASE("operators have Python's precedence") {
   CHECK(value_of("i64", "-2 ** 2") == "-4");
@@ -83,7 +96,8 @@ TEST_CASE("lists spread and repeat") {
 }
 
 TEST_CASE("a new local takes its shape from its indices and the axes that remain") {
-  CHECK(results(design("x: input i32[4]; y: output i32[4, 2]", "t[..., k] = x * k for k < 2; y = t"), kFour) == "y=[[0, 1], [0, 2], [0, 3], [0, 4]]");
+  CHECK(results(design("x: input i32[4]; y: output i32[4, 2]", "t[..., k] = x * k for k < 2; y = t"),
+                kFour) == "y=[[0, 1], [0, 2], [0, 3], [0, 4]]");
   CHECK(results(design("x: input i32[4]; y: output f32", "h = x; h = h[0] / 2; y = h"), kFour) == "y=0.5");
   CHECK(results(design("x: input i32[4]; y: output i32[4, 4]", "y[j, i] = x[i] for i < 4, j < i"), kFour) ==
         "y=[[0, 2, 3, 4], [0, 0, 3, 4], [0, 0, 0, 4], [0, 0, 0, 0]]");
@@ -95,15 +109,21 @@ TEST_CASE("the last combination in row-major order wins") {
 
 TEST_CASE("known locals serve as sizes") {
   const std::string halve = component("halve", "n: input i64; y: output i64", "y = n // 2");
-  const std::string yaml = design("x: input i32[N]; y: output i32[N // 2]", "sizes = [N, 1]; half = halve(sum[k](sizes[k]) - 1); y = x[half:2 * half]", halve);
+  const std::string yaml =
+      design("x: input i32[N]; y: output i32[N // 2]",
+             "sizes = [N, 1]; half = halve(sum[k](sizes[k]) - 1); y = x[half:2 * half]", halve);
   CHECK(results(yaml, kFour, {.dims = {{"N", 4}}}) == "y=[3, 4]");
   CHECK(results(yaml, kFour, {}, {{"N", 4}}) == "y=[3, 4]");
 }
 
 TEST_CASE("a callee is specialised again only for the param values that shaped it") {
-  const std::string step = component("step", "x: input f32; rate: param f32; y: output f32", "if: rate > 0\nthen: [h = x * rate]\nelse: [h = 7]; y = h");
-  const std::string scale = component("scale", "x: input f32; rate: param f32; y: output f32", "y = x * rate");
-  const std::string yaml = design("x: input f32; y: output f32[6]", "y = [step(x, 2), step(x, -1), step(x, 3), step(x, 2), scale(x, 4), scale(x, 5)]", step + scale);
+  const std::string step = component("step", "x: input f32; rate: param f32; y: output f32",
+                                     "if: rate > 0\nthen: [h = x * rate]\nelse: [h = 7]; y = h");
+  const std::string scale =
+      component("scale", "x: input f32; rate: param f32; y: output f32", "y = x * rate");
+  const std::string yaml =
+      design("x: input f32; y: output f32[6]",
+             "y = [step(x, 2), step(x, -1), step(x, 3), step(x, 2), scale(x, 4), scale(x, 5)]", step + scale);
   CHECK(results(yaml, {{"x", "1"}}) == "y=[2.0, 7.0, 3.0, 2.0, 4.0, 5.0]");
   std::set<const Graph*> callees;
   const Program program = load_yaml(yaml).program;
@@ -114,8 +134,10 @@ TEST_CASE("a callee is specialised again only for the param values that shaped i
 }
 
 TEST_CASE("a private setting is given to one instance alone") {
-  const std::string head = component("head", "x: input i32[4]; y: output i32", "y = sum[k < taps](x[k])", {{"locals", "taps: param i64 = 2"}});
-  const std::string yaml = design("x: input i32[4]; y: output i32[3]", "y = [head(x), head(x), head(x)]", head);
+  const std::string head = component("head", "x: input i32[4]; y: output i32", "y = sum[k < taps](x[k])",
+                                     {{"locals", "taps: param i64 = 2"}});
+  const std::string yaml =
+      design("x: input i32[4]; y: output i32[3]", "y = [head(x), head(x), head(x)]", head);
   CHECK(results(yaml, kFour, {.params = {{"head.1.taps", "4"}}}) == "y=[3, 10, 3]");
 }
 
@@ -124,38 +146,50 @@ TEST_CASE("calls are mapped over ranges of any form") {
   CHECK(results(design(args, "y[i] = twice(x[i - 1]) for 1 <= i < 4", twice()), kFour) == "y=[0, 2, 4, 6]");
   CHECK(results(design(args, "y[i] = sum[i < j < 4](twice(x[j]))", twice()), kFour) == "y=[18, 14, 8, 0]");
   CHECK(results(design(args, "y[i] = sum[k < x[i]](twice(x[k]))", twice()), kFour) == "y=[2, 6, 12, 20]");
-  CHECK(results(design(args, "y[i] = twice(sum[k](twice(x[k] * i)))", twice()), kFour) == "y=[0, 40, 80, 120]");
-  CHECK(results(design(args, "for: t < 4\ndo:\n  - y[t] = sum[k < t](twice(x[k]))", twice()), kFour) == "y=[0, 2, 6, 12]");
+  CHECK(results(design(args, "y[i] = twice(sum[k](twice(x[k] * i)))", twice()), kFour) ==
+        "y=[0, 40, 80, 120]");
+  CHECK(results(design(args, "for: t < 4\ndo:\n  - y[t] = sum[k < t](twice(x[k]))", twice()), kFour) ==
+        "y=[0, 2, 6, 12]");
 }
 
 TEST_CASE("a call in a branch that is not taken never fails") {
   const std::string args = "x: input i32[4]; y: output i32[4]";
-  CHECK(results(design(args, "y[i] = twice(x[i - 1]) if i > 0 else -1", twice()), kFour) == "y=[-1, 2, 4, 6]");
-  CHECK(results(design(args, "y[i] = lookup(x[i]) if x[i] < 4 else -1", lookup()), kFour) == "y=[10, 20, 30, -1]");
+  CHECK(results(design(args, "y[i] = twice(x[i - 1]) if i > 0 else -1", twice()), kFour) ==
+        "y=[-1, 2, 4, 6]");
+  CHECK(results(design(args, "y[i] = lookup(x[i]) if x[i] < 4 else -1", lookup()), kFour) ==
+        "y=[10, 20, 30, -1]");
   CHECK(results(design(args, "y[i] = sum[k < i](lookup(k + 1))", lookup()), kFour) == "y=[0, 10, 30, 60]");
   CHECK(results(design(args, "y = lookup(x[3]) if x[0] > 1 else 5", lookup()), kFour) == "y=[5, 5, 5, 5]");
 }
 
 TEST_CASE("private state gains an axis for each index in order of first appearance") {
-  CHECK(results(design("x: input i32[4]; y: output i32[1, 2]", "y[a, b] = counter(x[b + 2]) for b < 2, a < 1", counter()), kFour) == "y=[[3, 4]] counter0/total=[[3, 4]]");
-  CHECK(results(design("y: output i32[2]", "y[a] = counter(5)", counter())) == "y=[5, 5] counter0/total=[5, 5]");
+  CHECK(results(design("x: input i32[4]; y: output i32[1, 2]", "y[a, b] = counter(x[b + 2]) for b < 2, a < 1",
+                       counter()),
+                kFour) == "y=[[3, 4]] counter0/total=[[3, 4]]");
+  CHECK(results(design("y: output i32[2]", "y[a] = counter(5)", counter())) ==
+        "y=[5, 5] counter0/total=[5, 5]");
 }
 
 TEST_CASE("state arguments are written when the statement ends") {
   const std::string bump = component("bump", "s: state i32; y: output i32", "s += 10; y = s");
-  CHECK(results(design("s: state i32[3] = [1, 2, 3]; y: output i32", "y = bump(s[1]) + s[1]", bump)) == "y=14 s=[1, 12, 3]");
-  CHECK(results(design("s: state i32[3] = [1, 2, 3]", "_ = bump(s[p]) for 1 <= p < 3", bump)) == "s=[1, 12, 13]");
+  CHECK(results(design("s: state i32[3] = [1, 2, 3]; y: output i32", "y = bump(s[1]) + s[1]", bump)) ==
+        "y=14 s=[1, 12, 3]");
+  CHECK(results(design("s: state i32[3] = [1, 2, 3]", "_ = bump(s[p]) for 1 <= p < 3", bump)) ==
+        "s=[1, 12, 13]");
 }
 
 TEST_CASE("fixing a symbol keeps the names of instances") {
-  const std::string yaml = design("x: input i32[N]; y: output i32", "if: N > 9\nthen: [y = twice(1) + first(1)]; y = first(x[0]) + first(x[1])",
-                                  twice() + component("first", "x: input i32; y: output i32", "y = x", {{"locals", "seen: state i32 = 1"}}));
+  const std::string yaml = design("x: input i32[N]; y: output i32",
+                                  "if: N > 9\nthen: [y = twice(1) + first(1)]; y = first(x[0]) + first(x[1])",
+                                  twice() + component("first", "x: input i32; y: output i32", "y = x",
+                                                      {{"locals", "seen: state i32 = 1"}}));
   CHECK(results(yaml, kFour, {.dims = {{"N", 4}}}) == "y=3 first1/seen=1 first2/seen=1");
   CHECK(results(yaml, kFour, {}, {{"N", 4}}) == "y=3 first0/seen=1 first1/seen=1 first2/seen=1");
 }
 
 TEST_CASE("sizes that only the run can compare are checked there") {
-  const std::string yaml = design("x: input i32[N]; y: output i32[N // 2]", "y = evens(x)", component("evens", "x: input i32[2 * H]; y: output i32[H]", "y = x[::2]"));
+  const std::string yaml = design("x: input i32[N]; y: output i32[N // 2]", "y = evens(x)",
+                                  component("evens", "x: input i32[2 * H]; y: output i32[H]", "y = x[::2]"));
   CHECK(results(yaml, kFour, {}, {{"N", 4}}) == "y=[1, 3]");
   check_refusal([&] { return results(yaml, {{"x", "[1, 2, 3]"}}, {}, {{"N", 3}}); }, {"no size of H"});
 }
@@ -169,15 +203,20 @@ TEST_CASE("a requirement in a body may read data") {
 TEST_CASE("type variables come from state, then from where the arguments meet, or by keyword") {
   const std::string add = component("add", "a: input T; b: input T; y: output T", "y = a + b");
   const std::string ramp = component("ramp", "y: output T[N]", "y[i] = 100 * i");
-  CHECK(results(design("x: input u8; y: output f32[2]", "y = [f32(add(x, 100)), add(x, 0.5)]", add), {{"x", "200"}}) == "y=[44.0, 200.5]");
+  CHECK(results(design("x: input u8; y: output f32[2]", "y = [f32(add(x, 100)), add(x, 0.5)]", add),
+                {{"x", "200"}}) == "y=[44.0, 200.5]");
   CHECK(results(design("y: output i32[4]", "y = ramp(N=4, T=u8)", ramp)) == "y=[0, 100, 200, 44]");
-  CHECK(results(design("x: input T; y: output f64", "y = x / 3"), {{"x", "1"}}, {.types = {{"T", DType::F64}}}) == "y=0.3333333333333333");
+  CHECK(results(design("x: input T; y: output f64", "y = x / 3"), {{"x", "1"}},
+                {.types = {{"T", DType::F64}}}) == "y=0.3333333333333333");
 }
 
 TEST_CASE("any number of inputs can be passed on") {
-  const std::string count = component("count", "...parts: input i32[N]; y: output i64[2]", "y = [len(parts), sum(N)]");
-  const std::string outer = component("outer", "...parts: input i32[N]; y: output i64[2]", "y = count([1], ...parts)");
-  CHECK(results(design("x: input i32[4]; y: output i64[2]", "y = outer(x, x[1:])", count + outer), kFour) == "y=[3, 8]");
+  const std::string count =
+      component("count", "...parts: input i32[N]; y: output i64[2]", "y = [len(parts), sum(N)]");
+  const std::string outer =
+      component("outer", "...parts: input i32[N]; y: output i64[2]", "y = count([1], ...parts)");
+  CHECK(results(design("x: input i32[4]; y: output i64[2]", "y = outer(x, x[1:])", count + outer), kFour) ==
+        "y=[3, 8]");
 }
 
 TEST_CASE("the top is the one component that no other calls") {
@@ -187,12 +226,14 @@ TEST_CASE("the top is the one component that no other calls") {
 }
 
 TEST_CASE("the sizes of inputs override the file's and those of params fix the rest") {
-  const std::string yaml = "dims: {N: 9}\n" + design("x: input i32[N]; w: param i32[K]; y: output i64", "y = 10 * N + K");
+  const std::string yaml =
+      "dims: {N: 9}\n" + design("x: input i32[N]; w: param i32[K]; y: output i64", "y = 10 * N + K");
   CHECK(results(yaml, kFour, {.params = {{"w", "[1, 2]"}}, .inputs = {{"x", {DType::I32, {4}}}}}) == "y=42");
 }
 
 TEST_CASE("an input that is given as a param becomes a constant") {
-  CHECK(results(design("n: input i32; y: output i32", "t[i] = i for i < n; y = sum[k](t[k])"), {}, {.params = {{"n", "4"}}}) == "y=6");
+  CHECK(results(design("n: input i32; y: output i32", "t[i] = i for i < n; y = sum[k](t[k])"), {},
+                {.params = {{"n", "4"}}}) == "y=6");
 }
 
 }  // namespace

@@ -30,26 +30,30 @@ std::string run(const Program& program, const Texts& texts, const SymbolValues& 
   NamedTensors inputs;
   for (const Port& port : program.top->arguments) {
     if (port.kind != Kind::Input) continue;
-    inputs.emplace(port.name, convert_given(parse_tensor_text(texts.at(port.name)), program.top->value(port.incoming).type, port.name));
+    inputs.emplace(port.name, convert_given(parse_tensor_text(texts.at(port.name)),
+                                            program.top->value(port.incoming).type, port.name));
   }
   Interpreter interpreter(program, symbols);
   const NamedTensors outputs = interpreter.run(inputs);
   std::string text;
   for (const NamedTensors* tensors : {&outputs, &interpreter.state()}) {
-    for (const auto& [name, tensor] : *tensors) text += (text.empty() ? "" : " ") + name + "=" + to_string(to_list(tensor));
+    for (const auto& [name, tensor] : *tensors)
+      text += (text.empty() ? "" : " ") + name + "=" + to_string(to_list(tensor));
   }
   return text;
 }
 
 }  // namespace
 
-std::string component(const std::string& name, const std::string& args, const std::string& body, const Texts& other_lists) {
+std::string component(const std::string& name, const std::string& args, const std::string& body,
+                      const Texts& other_lists) {
   std::string yaml = "  " + name + ":\n" + list("args", args) + list("body", body);
   for (const auto& [key, items] : other_lists) yaml += list(key, items);
   return yaml;
 }
 
-std::string results(const std::string& yaml, const Texts& inputs, const Bindings& bindings, const SymbolValues& symbols) {
+std::string results(const std::string& yaml, const Texts& inputs, const Bindings& bindings,
+                    const SymbolValues& symbols) {
   const Program program = load_yaml(yaml, bindings).program;
   std::string text = run(program, inputs, symbols);
   CHECK(run(flatten(program), inputs, symbols) == text);

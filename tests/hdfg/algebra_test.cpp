@@ -27,11 +27,13 @@ Sample random_sample(std::mt19937& random, const std::string& names, int depth) 
     const int64_t value = between(random, -3, 6);
     if (between(random, 0, 2) == 0) return {value, [=](const Point&) { return value; }};
     const std::string name(1, names[random() % names.size()]);
-    return {name < "a" ? Dim::symbol(name) : Dim::index(name), [=](const Point& point) { return point.at(name); }};
+    return {name < "a" ? Dim::symbol(name) : Dim::index(name),
+            [=](const Point& point) { return point.at(name); }};
   }
   const Sample a = random_sample(random, names, depth - 1);
   const Sample b = random_sample(random, names, depth - 1);
-  const std::vector<Op> ops = {Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::FloorDiv, Op::Mod, Op::Min, Op::Max};
+  const std::vector<Op> ops = {Op::Add,      Op::Add, Op::Sub, Op::Sub, Op::Mul,
+                               Op::FloorDiv, Op::Mod, Op::Min, Op::Max};
   const Op op = ops[random() % ops.size()];
   return {*as_dim(apply(op, {poly(a.dim), poly(b.dim)})),
           [=](const Point& point) { return evaluate_integer(op, DType::I64, a.at(point), b.at(point)); }};
@@ -49,7 +51,10 @@ TEST_CASE("canonical forms keep the value of random polynomials") {
   std::mt19937 random(1);
   for (int trial = 0; trial < 3000; ++trial) {
     const Sample sample = random_sample(random, "NMij", 3);
-    const Point point = {{"N", between(random, 0, 9)}, {"M", between(random, 0, 9)}, {"i", between(random, -9, 9)}, {"j", between(random, -9, 9)}};
+    const Point point = {{"N", between(random, 0, 9)},
+                         {"M", between(random, 0, 9)},
+                         {"i", between(random, -9, 9)},
+                         {"j", between(random, -9, 9)}};
     CAPTURE(to_string(sample.dim));
     REQUIRE(value_at(sample.dim, point) == sample.at(point));
   }
@@ -88,7 +93,8 @@ TEST_CASE("what the facts prove holds at every point") {
     const Dim simpler = facts.simplify(goal.dim);
     proved += is_proved && !goal.dim.is_constant() ? 1 : 0;
     if (!is_proved && simpler == goal.dim) continue;
-    INFO("i < ", to_string(outer.dim), ", ", to_string(begin.dim), " <= j < ", to_string(end.dim), ", 0 <= ", to_string(assumed.dim), ": ", to_string(goal.dim));
+    INFO("i < ", to_string(outer.dim), ", ", to_string(begin.dim), " <= j < ", to_string(end.dim),
+         ", 0 <= ", to_string(assumed.dim), ": ", to_string(goal.dim));
     Point at;
     for (at["N"] = 0; at["N"] < 5; ++at["N"]) {
       for (at["i"] = 0; at["i"] < outer.at(at); ++at["i"]) {
@@ -144,7 +150,8 @@ TEST_CASE("an inner index hides what was known of an outer one") {
 
 TEST_CASE("substitution renames a reduction's index rather than capture") {
   const auto total = [](const std::string& own, const std::string& free) {
-    return reduce(Reduction::Sum, {upto(own, 3)}, boolean(true), read(0, DType::F32, {index_expr(own), index_expr(free)}));
+    return reduce(Reduction::Sum, {upto(own, 3)}, boolean(true),
+                  read(0, DType::F32, {index_expr(own), index_expr(free)}));
   };
   const Expr moved = substitute_indices(total("k", "i"), {{"i", Dim::index("k")}, {"k", 7}});
   CHECK(moved == total("k2", "k"));
@@ -166,8 +173,10 @@ TEST_CASE("every half float survives its stored form and ties round to even") {
     for (uint16_t bits = 0; bits < infinity; ++bits) {
       const double value = from_half_bits(bits, type);
       const double next = from_half_bits(bits + 1, type);
-      const bool survives = to_half_bits(value, type) == bits && to_half_bits(-value, type) == (bits | 0x8000);
-      const bool ties_to_even = bits + 1 == infinity || to_half_bits((value + next) / 2, type) == bits + bits % 2;
+      const bool survives =
+          to_half_bits(value, type) == bits && to_half_bits(-value, type) == (bits | 0x8000);
+      const bool ties_to_even =
+          bits + 1 == infinity || to_half_bits((value + next) / 2, type) == bits + bits % 2;
       if (!survives || !ties_to_even) FAIL(name_of(type), " ", bits);
     }
   }

@@ -1,3 +1,3 @@
-test_binaries += {}
+test_binaries += {'algebra': files('algebra_test.cpp')}
 subdir('io')
 subdir('store')
