@@ -1,8 +1,10 @@
 """The standard library against NumPy and SciPy, on seeded random ranks, sizes and options."""
 
+import re
+
 import numpy as np
 import pytest
-from harness import assert_same, hdfg, refused, results, write
+from harness import ROOT, assert_same, hdfg, refused, results, write
 from scipy.signal import correlate
 from scipy.special import softmax
 
@@ -135,3 +137,13 @@ def test_misuse_is_refused_at_the_call(call, words):
 
     assert words in message
     assert "design.yaml:8:" in message
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/language.md", "docs/library.md"])
+def test_the_designs_in_the_manual_are_valid(page):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    designs = [block for block in blocks if "components:" in block]
+
+    assert designs
+    for text in designs:
+        assert "component main" in hdfg("flatten", write("design.yaml", text), "--strict").stdout
