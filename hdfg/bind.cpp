@@ -79,12 +79,8 @@ class Binder {
     check_fixed_dims(sizes);
     for (const auto& [name, given] : settings_) check_setting(name, given);
     Program bound = fix_symbols(program_, sizes);
-    NamedTensors constants;
-    for (const auto& [name, given] : values_) {
-      const Variable& slot = slots_.at(name);
-      (slot.port->kind == Kind::Input ? constants : bound.values)[name] = full_value(slot, given, sizes);
-    }
-    if (!constants.empty()) bound.top = with_constant_inputs(*bound.top, constants);
+    for (const auto& [name, given] : values_) bound.values[name] = full_value(slots_.at(name), given, sizes);
+    make_given_inputs_constant(bound);
     return bound;
   }
 
@@ -221,15 +217,16 @@ class Binder {
     throw already_fixed(slot.port->at, label(slot), used && used->size() == 1 ? to_string(used->at(0)) : "");
   }
 
-  static GraphPtr with_constant_inputs(Graph graph, const NamedTensors& constants) {
-    std::vector<Node> nodes;
-    for (const Port& port : graph.arguments) {
-      if (!constants.contains(port.name)) continue;
-      nodes.push_back({.op = Constant{constants.at(port.name)}, .outputs = {port.incoming}, .at = port.at});
+  static void make_given_inputs_constant(Program& program) {
+    const auto is_given = [&](const Port& port) {
+      return port.kind == Kind::Input && program.values.contains(port.name);
+    };
+    if (std::ranges::none_of(program.top->arguments, is_given)) return;
+    Graph graph = *program.top;
+    for (Port& port : graph.arguments) {
+      if (is_given(port)) port.kind = Kind::Const;
     }
-    graph.nodes.insert(graph.nodes.begin(), nodes.begin(), nodes.end());
-    std::erase_if(graph.arguments, [&](const Port& port) { return constants.contains(port.name); });
-    return std::make_shared<const Graph>(std::move(graph));
+    program.top = std::make_shared<const Graph>(std::move(graph));
   }
 
   const Program& program_;

@@ -154,7 +154,8 @@ def test_check_names_the_first_node_that_differs():
         "faulty-compiler",
         f"#!{sys.executable}\n"
         "import os, pathlib, sys\n"
-        "for source in (pathlib.Path(word) for word in sys.argv if word.endswith('.cpp')):\n"
+        "folder = next(pathlib.Path(word).parent for word in sys.argv if word.endswith('.cpp'))\n"
+        "for source in folder.glob('*.cpp'):\n"
         "    source.write_text(source.read_text().replace('3.25', '4.25'))\n"
         "os.execvp('c++', ['c++', *sys.argv[1:]])\n",
     )
