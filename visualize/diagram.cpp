@@ -23,7 +23,8 @@ Diagram::Label instance_label(const std::string& scope, const Signature& signatu
                               const std::vector<MapAxis>& axes) {
   Diagram::Label label = {(scope.empty() ? "" : scope + ": ") + signature.component +
                           print::for_clause(print::axes_text(axes))};
-  if (!signature.settings.empty()) label.push_back(print::comma_list(print::settings_text(signature)));
+  const std::vector<std::string> settings = print::settings_text(signature, scope.empty());
+  if (!settings.empty()) label.push_back(print::comma_list(settings));
   return label;
 }
 

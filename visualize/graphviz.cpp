@@ -115,7 +115,7 @@ GraphHandle build(const Diagram& diagram) {
                 {"fontname", "Helvetica"},
                 {"fontsize", "11"},
                 {"nodesep", "0.25"},
-                {"ranksep", "0.25"},
+                {"ranksep", "0.35"},
                 {"newrank", "true"},
                 {"nslimit", "4"}});
   set_defaults(root.get(), AGNODE,

@@ -1,6 +1,6 @@
 #include "hdfg/print/equation.h"
 
-#include "hdfg/names.h"
+#include "hdfg/print/edge_names.h"
 #include "hdfg/print/statement.h"
 
 namespace hdfg {
@@ -8,11 +8,11 @@ namespace hdfg {
 ValueNames names_within(const Graph& graph, InstanceId instance) {
   return [&graph, instance, prefix = scope_path(graph, instance) + '/'](ValueId id) {
     const Value& value = graph.value(id);
-    if (instance == 0) return quote_name(value.name);
+    if (instance == 0) return shown_name(value.name);
     for (const ArgumentBinding& argument : graph.instance(instance).arguments) {
-      if (argument.incoming == id || argument.outgoing == id) return quote_name(argument.name);
+      if (argument.incoming == id || argument.outgoing == id) return shown_name(argument.name);
     }
-    return quote_name(
+    return shown_name(
         std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
   };
 }

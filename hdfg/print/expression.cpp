@@ -1,6 +1,7 @@
 #include "hdfg/print/expression.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -20,6 +21,32 @@ bool is_widest(DType type) { return type == DType::I64 || type == DType::F64 || 
 
 /// `/` and the float functions, which make a fraction of integers, and an `f32` of typed ones.
 bool makes_fraction(Op op) { return op == Op::Div || op == Op::Complex || (op >= Op::Sqrt && op <= Op::Erf); }
+
+/// `a <= i and i < b` on polynomials, which reads better as `a <= i < b`.
+bool is_chain(const Expr& expr) {
+  const auto ascends = [](const Expr& side) {
+    return (side->op == Op::Less || side->op == Op::LessEqual) && as_dim(side->args[0]) &&
+           as_dim(side->args[1]);
+  };
+  return expr->op == Op::And && std::ranges::all_of(expr->args, ascends) &&
+         expr->args[0]->args[1] == expr->args[1]->args[0];
+}
+
+/// Whether computing in `i64` and wrapping afterwards can give another value.
+bool differs_when_widened(const Expr& expr) {
+  if (expr->args.empty() || expr->op == Op::Read || expr->op == Op::Pick) return false;
+  const DType operand = expr->args[0]->type;
+  if (expr->op == Op::Reduce) {
+    const bool orders = info(expr->reduction).step == Op::Max || info(expr->reduction).step == Op::Min;
+    return orders && is_integer(operand) && operand != DType::I64;
+  }
+  if (operand != DType::U64) return false;
+  constexpr std::array kBlindToSign = {Op::Add,      Op::Sub,      Op::Mul,    Op::Neg,       Op::BitOr,
+                                       Op::BitXor,   Op::BitAnd,   Op::BitNot, Op::ShiftLeft, Op::Equal,
+                                       Op::NotEqual, Op::Popcount, Op::Clz};
+  return expr->op == Op::Cast ? !is_discrete(expr->type)
+                              : std::ranges::find(kBlindToSign, expr->op) == kBlindToSign.end();
+}
 
 std::string nested_list(const Tensor& tensor, size_t axis, int64_t& offset, Notation& notation) {
   if (axis == tensor.rank()) return closed_text(constant(tensor.at(offset++)), notation);
@@ -108,6 +135,25 @@ ExpressionWriter::Phrase ExpressionWriter::phrase(const Expr& expr) {
                 "this statement is more than {} operations long as text; store the graph as .hdfg instead",
                 kMostOperationsWritten);
   }
+  return is_in_subscript_ && notation_.is_exact ? with_own_width(expr) : dispatch(expr);
+}
+
+/// In a subscript the language widens every integer to `i64`, so narrower ones are cast back at each step.
+ExpressionWriter::Phrase ExpressionWriter::with_own_width(const Expr& expr) {
+  if (differs_when_widened(expr)) {
+    throw Error(node_.at,
+                "a design cannot say this subscript, as it would compute it in i64; store the graph as .hdfg "
+                "instead");
+  }
+  is_in_subscript_ = expr->op != Op::Popcount && expr->op != Op::Clz;  // These read their operand's own bits.
+  Phrase result = dispatch(expr);
+  is_in_subscript_ = true;
+  if (!is_integer(expr->type) || expr->type == DType::I64 || expr->op == Op::Read) return result;
+  if (expr->op == Op::Cast || expr->op == Op::Const) return typed(std::move(result), expr->type);
+  return {fmt::format("{}({})", name_of(expr->type), result.text), Precedence::Primary, expr->type};
+}
+
+ExpressionWriter::Phrase ExpressionWriter::dispatch(const Expr& expr) {
   switch (expr->op) {
     case Op::Const: return literal(expr->value);
     case Op::Poly: return polynomial(expr->poly);
@@ -242,6 +288,12 @@ bool ExpressionWriter::settle_operands(const Expr& expr, std::vector<Phrase>& op
 }
 
 ExpressionWriter::Phrase ExpressionWriter::operation(const Expr& expr) {
+  if (is_chain(expr)) {
+    const Expr& upper = expr->args[1];
+    return {
+        fmt::format("{} {} {}", phrase(expr->args[0]).text, info(upper->op).symbol, bound(upper->args[1])),
+        Precedence::Comparison, DType::Bool};
+  }
   std::vector<Phrase> operands;
   for (const Expr& arg : expr->args) operands.push_back(phrase(arg));
   const bool is_untyped = settle_operands(expr, operands) && expr->type != DType::Bool;
@@ -256,7 +308,10 @@ ExpressionWriter::Phrase ExpressionWriter::operation(const Expr& expr) {
   } else {
     const bool is_power = op.op == Op::Pow;
     const Precedence left = is_power || is_comparison(op.op) ? tighter(op.precedence) : op.precedence;
-    const Precedence right = is_power ? Precedence::Unary : tighter(op.precedence);
+    const bool is_associative = op.op == Op::And || op.op == Op::Or;
+    const Precedence right = is_power         ? Precedence::Unary
+                             : is_associative ? op.precedence
+                                              : tighter(op.precedence);
     result.text = fmt::format("{} {} {}", operands[0].within(left), op.symbol, operands[1].within(right));
   }
   return result;

@@ -20,7 +20,7 @@ class ExpressionWriter {
   std::string value(const Expr& expr);
   /// What updates a tensor of type `target`.
   std::string update(const Expr& expr, DType target);
-  /// `x[i, j + 1]`, without the last `whole_axes` subscripts if those are the whole indices.
+  /// `x[i, j + 1]`, or `x` where `omit` has named its subscripts.
   std::string element(ValueId tensor, const std::vector<Expr>& subscripts);
   /// An `i64` beside a comparison sign.
   std::string bound(const Expr& expr);
@@ -49,6 +49,8 @@ class ExpressionWriter {
 
   static Phrase typed(Phrase phrase, DType type);
   Phrase phrase(const Expr& expr);
+  Phrase with_own_width(const Expr& expr);
+  Phrase dispatch(const Expr& expr);
   Phrase in_subscript(const Expr& expr);
   [[nodiscard]] Phrase literal(const Scalar& value) const;
   [[nodiscard]] Phrase polynomial(const Dim& dim) const;

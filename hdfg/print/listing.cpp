@@ -34,26 +34,26 @@ class Components {
   NameSet taken_;
 };
 
-std::string with_settings(const Signature& signature) {
-  return signature.settings.empty() ? "" : " with " + comma_list(print::settings_text(signature));
+std::string with_settings(const Signature& signature, bool is_top = false) {
+  const std::vector<std::string> settings = print::settings_text(signature, is_top);
+  return settings.empty() ? "" : " with " + comma_list(settings);
 }
 
-std::string binding_text(const ArgumentBinding& argument, const ValueNames& names) {
-  std::string text = quote_name(argument.name) + " = ";
-  if (argument.incoming != kNone) text += names(argument.incoming);
-  if (argument.incoming != kNone && argument.outgoing != kNone) text += " -> ";
-  return text + (argument.outgoing != kNone ? names(argument.outgoing) : "");
-}
-
-/// `(x = image) -> (y = h)`
-std::string argument_map(const std::vector<ArgumentBinding>& arguments, const ValueNames& names) {
-  std::vector<std::string> taken;
-  std::vector<std::string> given;
-  for (const ArgumentBinding& argument : arguments) {
-    (argument.kind == Kind::Output ? given : taken).push_back(binding_text(argument, names));
+/// `(x = image, total = sum -> sum@2) -> (y = h)`
+class ArgumentMap {
+ public:
+  void add(const std::string& name, const std::string& incoming, const std::string& outgoing) {
+    const char* arrow = incoming.empty() || outgoing.empty() ? "" : " -> ";
+    (incoming.empty() ? given_ : taken_).push_back(shown_name(name) + " = " + incoming + arrow + outgoing);
   }
-  return "(" + comma_list(taken) + ")" + (given.empty() ? "" : " -> (" + comma_list(given) + ")");
-}
+  [[nodiscard]] std::string text() const {
+    return "(" + comma_list(taken_) + ")" + (given_.empty() ? "" : " -> (" + comma_list(given_) + ")");
+  }
+
+ private:
+  std::vector<std::string> taken_;
+  std::vector<std::string> given_;
+};
 
 class GraphLister {
  public:
@@ -77,7 +77,7 @@ class GraphLister {
   }
 
   void list(const Program* program) {
-    line("component " + components_.name_of(graph_) + with_settings(graph_.signature()));
+    line("component " + components_.name_of(graph_) + with_settings(graph_.signature(), program != nullptr));
     ++depth_;
     if (!graph_.signature().doc.empty()) line("# " + print::one_line(graph_.signature().doc));
     if (program != nullptr && !program->symbols.empty())
@@ -146,7 +146,12 @@ class GraphLister {
     if (is_listed_[static_cast<size_t>(id)]) {
       head += ", continued";
     } else {
-      head += argument_map(instance.arguments, names_) + print::for_clause(print::axes_text(instance.axes)) +
+      ArgumentMap map;
+      for (const ArgumentBinding& argument : instance.arguments) {
+        map.add(argument.name, argument.incoming != kNone ? names_(argument.incoming) : "",
+                argument.outgoing != kNone ? names_(argument.outgoing) : "");
+      }
+      head += map.text() + print::for_clause(print::axes_text(instance.axes)) +
               with_settings(*instance.signature);
     }
     line(head);
@@ -191,19 +196,24 @@ class GraphLister {
   void list_call(const Node& node) {
     const Call& call = *node.as<Call>();
     const print::CallParts parts = print::call_parts(node, names_, notation_, false);
-    std::vector<std::string> remarks;
-    size_t output = 0;
+    ArgumentMap map;
+    std::vector<std::string> forms;
+    auto argument = parts.arguments.begin();
+    auto target = parts.targets.begin();
+    auto output = node.outputs.begin();
     for (const Port& port : call.callee->arguments) {
-      if (port.outgoing == kNone) continue;
-      const ValueId id = node.outputs[output++];
-      const bool is_evident = node.outputs.size() == 1 && port.kind == Kind::Output;
-      remarks.push_back((is_evident ? "" : names_(id) + ": ") + edge_remark(id));
+      if (port.kind == Kind::Output) {
+        map.add(port.name, "", *target++);
+      } else {
+        map.add(port.name, *argument++, port.kind == Kind::State ? names_(*output) : "");
+      }
+      if (port.outgoing != kNone) forms.push_back(describe(graph_.value(*output++)));
     }
-    line(fmt::format("{}: {}{}{}{}", shown_name(join_scope(scope_path(graph_, node.instance), node.name)),
-                     print::call_text(parts, components_.name_of(*call.callee)),
-                     parts.guard.empty() ? "" : " if " + parts.guard + " else 0",
-                     print::for_clause(parts.ranges), with_settings(call.callee->signature())),
-         comma_list(remarks));
+    const std::string scope = shown_name(join_scope(scope_path(graph_, node.instance), node.name));
+    line(fmt::format("{}: call {}{}{}{}{}", scope, components_.name_of(*call.callee), map.text(),
+                     parts.guard.empty() ? "" : " if " + parts.guard, print::for_clause(parts.ranges),
+                     with_settings(call.callee->signature())),
+         comma_list(forms));
   }
 
   void list_loop(const Node& node) {

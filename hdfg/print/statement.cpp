@@ -217,11 +217,12 @@ std::string tensor_summary(const Tensor& tensor) {
   return text + "..." + std::string(tensor.rank(), ']');
 }
 
-std::vector<std::string> settings_text(const Signature& signature) {
+std::vector<std::string> settings_text(const Signature& signature, bool is_top) {
   std::vector<std::string> settings;
   for (const Setting& setting : signature.settings) {
     const std::string value = to_string(setting);
-    settings.push_back(one_line(setting.name + " = " + value));
+    if (!is_top || value != quote_name(setting.name))
+      settings.push_back(one_line(setting.name + " = " + value));
   }
   return settings;
 }

@@ -39,8 +39,8 @@ struct CallParts {
 
 /// The elements of a small tensor, and the first few of a large one.
 [[nodiscard]] std::string tensor_summary(const Tensor& tensor);
-/// `N = M, T = f32`: what instantiation fixed.
-[[nodiscard]] std::vector<std::string> settings_text(const Signature& signature);
+/// `N = M, T = f32`: what instantiation fixed. The top's symbols stand for themselves, and are left out.
+[[nodiscard]] std::vector<std::string> settings_text(const Signature& signature, bool is_top = false);
 /// `c < C` for each axis.
 [[nodiscard]] std::vector<std::string> axes_text(const std::vector<MapAxis>& axes);
 
