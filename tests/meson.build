@@ -6,6 +6,7 @@ test_args = ['-DPROJECT_ROOT="@0@"'.format(meson.project_source_root())]
 test_support = static_library(
   'test_support',
   files(
+    'support/behaviour.cpp',
     'support/main.cpp',
   ),
   dependencies: test_deps,
@@ -18,6 +19,7 @@ test_support = static_library(
 test_binaries = {}
 subdir('frontends')
 subdir('hdfg')
+subdir('visualize')
 
 binaries = []
 foreach name, sources : test_binaries

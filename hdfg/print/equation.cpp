@@ -12,8 +12,7 @@ ValueNames names_within(const Graph& graph, InstanceId instance) {
     for (const ArgumentBinding& argument : graph.instance(instance).arguments) {
       if (argument.incoming == id || argument.outgoing == id) return shown_name(argument.name);
     }
-    return shown_name(
-        std::string_view(value.name).substr(value.name.starts_with(prefix) ? prefix.size() : 0));
+    return shown_name(value.name.substr(value.name.starts_with(prefix) ? prefix.size() : 0));
   };
 }
 

@@ -233,6 +233,10 @@ ExpressionWriter::Phrase ExpressionWriter::choice(const Expr& expr) {
     items.push_back(phrase(expr->args[n]));
     if (items.back().text == "..." && expr->op == Op::Pick) break;
   }
+  for (Phrase& item : items) {
+    // The items of a list meet from the left, where two narrower ones may have no common type.
+    if (expr->op == Op::Pick && !item.is_untyped) item = typed(item, expr->type);
+  }
   Phrase result{"", Precedence::Primary, expr->type};
   if (std::ranges::all_of(items, &Phrase::is_untyped) && expr->type != DType::U64) {
     result.type = std::ranges::max_element(items, {}, &Phrase::type)->type;

@@ -1,0 +1,1 @@
+test_binaries += {'visualize': files('draw_test.cpp')}
