@@ -71,6 +71,21 @@ std::string label_text(const Diagram::Label& label, std::string_view end) {
 
 using GraphHandle = std::unique_ptr<Agraph_t, decltype(&agclose)>;
 
+/// cgraph orders clusters by id, and by default an id is the address of a name, which differs from run to
+/// run. Where names are declined, it numbers the objects as they are made and keeps their names in a table.
+GraphHandle open_graph() {
+  static const Agiddisc_t counted_ids = [] {
+    Agiddisc_t ids = AgIdDisc;
+    ids.map = [](void* state, int kind, char* name, IDTYPE* id, int creates) {
+      return name != nullptr ? 0 : AgIdDisc.map(state, kind, nullptr, id, creates);
+    };
+    return ids;
+  }();
+  Agdisc_t discipline = AgDefaultDisc;
+  discipline.id = const_cast<Agiddisc_t*>(&counted_ids);
+  return {agopen(std::string("hdfg").data(), Agdirected, &discipline), agclose};
+}
+
 /// cgraph takes its strings as `char*`, so these take copies.
 void set(void* object, std::string key, std::string value) {
   std::string none;
@@ -107,7 +122,7 @@ void fill_empty(const std::vector<Agraph_t*>& clusters) {
 }
 
 GraphHandle build(const Diagram& diagram) {
-  GraphHandle root(agopen(std::string("hdfg").data(), Agdirected, nullptr), agclose);
+  GraphHandle root = open_graph();
   set_defaults(root.get(), AGRAPH,
                {{"label", label_text(diagram.clusters[Diagram::kTop].label, "\\l")},
                 {"labelloc", "t"},

@@ -95,11 +95,13 @@ TEST_CASE("kinds differ in shape, state is feedback, and loops and mapped instan
             .clusters.contains("/array: mesh/cell: pe for i < 3, j < 5"));
 }
 
-TEST_CASE("every example and corner case draws") {
+TEST_CASE("every example and corner case draws, the same each time") {
   for (const NamedProgram& sample : sample_programs()) {
     CAPTURE(sample.name);
     CHECK_FALSE(ReadDot(dot_of(sample.program)).edges.empty());
-    CHECK(draw(sample.program, {}, DiagramFormat::Svg).find("</svg>") != std::string::npos);
+    const std::string svg = draw(sample.program, {}, DiagramFormat::Svg);
+    CHECK(svg.find("</svg>") != std::string::npos);
+    CHECK(draw(sample.program, {}, DiagramFormat::Svg) == svg);
   }
 }
 
