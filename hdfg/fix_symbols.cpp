@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "hdfg/instance_notes.h"
 #include "hdfg/names.h"
 
 namespace hdfg {
@@ -166,14 +167,6 @@ void refuse_negative_size(const Value& value, const Location& at) {
   if (std::ranges::none_of(value.shape, [](const Dim& size) { return size.constant().value_or(0) < 0; }))
     return;
   throw Error(at, "'{}' would be {}, and a size cannot be negative", value.name, describe(value));
-}
-
-void note_instances(Error& error, const Graph& graph, InstanceId id) {
-  for (; id > 0; id = graph.instance(id).parent) {
-    const Instance& instance = graph.instance(id);
-    error.note(instance.at,
-               fmt::format("in instance '{}' of '{}'", scope_path(graph, id), instance.signature->component));
-  }
 }
 
 /// Looks at what runs whatever the data is. What stands in a block is left to the run.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hdfg/flatten/flatten.h"
+#include "hdfg/instance_notes.h"
 #include "hdfg/io/files.h"
 #include "hdfg/names.h"
 #include "translator/run/trace.h"
@@ -61,11 +62,7 @@ std::optional<std::string> first_difference(const NamedTensors& got, const Named
 
 Error difference_at(const Graph& graph, const Node& node, const std::string& message) {
   Error error(node.at, "{}", message);
-  for (InstanceId id = node.instance; id > 0; id = graph.instance(id).parent) {
-    const Instance& instance = graph.instance(id);
-    error.note(instance.at,
-               fmt::format("in instance '{}' of '{}'", scope_path(graph, id), instance.signature->component));
-  }
+  note_instances(error, graph, node.instance);
   return error;
 }
 
