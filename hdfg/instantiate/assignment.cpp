@@ -10,6 +10,9 @@ namespace {
 
 using Form = Syntax::Form;
 
+/// An untyped local that reads nothing is written into its readers, unless a chain of them has grown this deep.
+constexpr int kMaxInlinedDepth = 8;
+
 bool is_dropped(const Syntax& target) { return target.is(Form::Name) && target.text == "_"; }
 
 bool is_whole_axis(const Syntax& item) {
@@ -250,7 +253,7 @@ Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& va
 void Elaborator::define_local(const Target& target, const Term& value, const std::string& name) {
   const bool stays_untyped = value.untyped && value.shape.empty() && target.syntax->is(Form::Name) &&
                              frame_.is_assigned_once(target.name);
-  if (stays_untyped && !contains(value.expr, Op::Read)) {
+  if (stays_untyped && value.expr->depth <= kMaxInlinedDepth && !contains(value.expr, Op::Read)) {
     scope_->names.insert_or_assign(target.name,
                                    StaticBinding{{value.type, {}, {value.expr}}, true, kLocalRole});
     return;

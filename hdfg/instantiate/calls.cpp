@@ -204,7 +204,7 @@ std::vector<Term> Elaborator::call(const Syntax& syntax, const ComponentRef& cal
     }
   }
   for (const Syntax* keyword : matched.dimensions) {
-    const std::string what = fmt::format("the dimension '{}'", keyword->text);
+    std::string what = fmt::format("the dimension '{}'", keyword->text);
     const bool is_pack = survey.packs.contains(keyword->text);
     const Shape given = is_pack ? sizes(keyword->args[0], what) : Shape{size(keyword->args[0], what)};
     for (const Dim& each : given) builder_.require_size(each, keyword->at, [&] { return what; });

@@ -170,6 +170,7 @@ class CallBinder {
     const auto ready =
         std::ranges::find_if(waiting_, [&](const Declaration* declared) { return is_ready(*declared); });
     if (ready == waiting_.end()) return false;
+    solver_.verify_settled();  // A wrong argument is reported before the defaults that it spoils.
     fill(**ready);
     waiting_.erase(ready);
     return true;

@@ -138,6 +138,7 @@ bool ShapeSolver::solve_linear() {
 }
 
 void ShapeSolver::verify(Observation& seen) {
+  if (std::exchange(seen.is_verified, true)) return;
   Shape declared;
   const std::vector<Match> matches = *align(seen);
   for (const Match& match : matches) {
@@ -163,6 +164,12 @@ void ShapeSolver::verify(Observation& seen) {
 
 void ShapeSolver::verify() {
   for (Observation& seen : observations_) verify(seen);
+}
+
+void ShapeSolver::verify_settled() {
+  for (Observation& seen : observations_) {
+    if (are_bound(survey_.shape_needs.at(seen.declared))) verify(seen);
+  }
 }
 
 const Shape& ShapeSolver::verified_shape(const Declaration& declared) const {

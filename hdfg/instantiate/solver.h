@@ -25,6 +25,8 @@ class ShapeSolver {
   bool solve_linear();
   /// Requires that every observed shape is the declared one, and gives `...` its meaning.
   void verify();
+  /// The same for the shapes whose names are all bound by now.
+  void verify_settled();
   /// Binds the names in the shape of a variadic argument to a list of what they are in each of its inputs.
   void bind_variadic(const Declaration& declared, const std::vector<Term>& inputs, const Location& at);
 
@@ -38,6 +40,7 @@ class ShapeSolver {
     DType type;
     Shape shape;
     Location at;
+    bool is_verified = false;
   };
   /// An item of a declared shape, and the sizes that it is given.
   struct Match {

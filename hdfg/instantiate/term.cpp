@@ -109,7 +109,7 @@ std::optional<Dim> as_size(const Expr& expr) {
   if (std::optional<Dim> dim = as_dim(expr)) return dim;
   if (expr->op == Op::Const && is_discrete(expr->type)) return expr->value.integer;
   if (!holds_sizes(expr->type) || expr->args.empty() || expr->op == Op::Read) return std::nullopt;
-  const std::optional<Dim> a = as_size(expr->args.front());
+  std::optional<Dim> a = as_size(expr->args.front());
   const std::optional<Dim> b = a && expr->args.size() == 2 ? as_size(expr->args.back()) : a;
   if (!a || !b) return std::nullopt;
   switch (expr->op) {
