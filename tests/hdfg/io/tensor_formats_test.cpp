@@ -89,8 +89,7 @@ TEST_CASE("a table reads the same however it was saved") {
   const Tensor wanted = parse_tensor_text("[[1.5, -2], [3000, 0.25]]");
   for (const char* text : {
            "1.5,-2\n3000,0.25",
-           "\xEF\xBB\xBF"
-           "1.5,-2\r\n3000,0.25\r\n",
+           "\uFEFF1.5,-2\r\n3000,0.25\r\n",
            "1.5,-2\r3000,0.25\r",
            "a;b\n1,5;-2\n3.000;0,25\n",
            "sep=;\n1.5;-2\n3000;.25\n",
