@@ -253,7 +253,8 @@ class SourceWriter {
     give_up.add("return nullptr;");
     Code body;
     body.line("auto* const self = new (std::nothrow) {}_instance;", name_);
-    body.block("if (" + joined(failed, " || ") + ")", give_up);
+    if (failed.size() == 1) body.add("if (self == nullptr) return nullptr;");
+    if (failed.size() > 1) body.block("if (" + joined(failed, " || ") + ")", give_up);
     if (has_workers()) body.add("rt::start_workers(self->workers);");
     body.append(setup);
     body.line("{}_reset(self);", name_);

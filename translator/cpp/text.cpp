@@ -133,6 +133,7 @@ void Code::append(const Code& more, int indent) {
 }
 
 void Code::block(const std::string& head, const Code& body, std::string_view tail) {
+  if (body.empty() && !head.starts_with('}')) return line("{} {{}}{}", head, tail);
   add(head + " {");
   append(body, 1);
   line("}}{}", tail);

@@ -6,6 +6,7 @@
 #include "hdfg/passes/analysis.h"
 #include "hdfg/print/equation.h"
 #include "translator/loops/normalize.h"
+#include "translator/loops/row_loops.h"
 
 namespace hdfg::loops {
 namespace {
@@ -14,17 +15,6 @@ namespace {
 Expr element_of(const Module& module, BufferId buffer, const std::vector<Expr>& subscripts) {
   return read(buffer, module.buffer(buffer).type,
               {subscripts.end() - std::ssize(module.buffer(buffer).shape), subscripts.end()});
-}
-
-/// `block1/dense0 (nn.dense), nn.yaml:12`. The folder is left out, so that it does not matter where a design
-/// lies.
-std::string origin_of(const Graph& graph, const Node& node) {
-  const std::string& component = graph.instance(node.instance).signature->component;
-  std::string text =
-      node.instance == 0 ? component : fmt::format("{} ({})", scope_path(graph, node.instance), component);
-  if (!node.at.source || node.at.line == 0) return text;
-  return fmt::format("{}, {}:{}", text, std::filesystem::path(node.at.source->path).filename().string(),
-                     node.at.line);
 }
 
 }  // namespace
@@ -47,26 +37,15 @@ Invoke KernelMaker::equation(const Node& node, const Site& site, BufferId output
 
 Invoke KernelMaker::rows(std::span<const Node* const> nodes, size_t axes, const std::set<ValueId>& inner,
                          const Site& site) {
-  Builder builder(module_, machine_, site.facts);
-  std::vector<Nest> nests;
+  std::vector<RowMember> members;
   std::vector<Range> shared;
-  Work work;
   for (const Node* node : nodes) {
-    Nest& nest = nests.emplace_back(nest_of(*node, site, placement_.buffer_of(node->outputs[0]), shared));
-    work.add(work_of(builder, nest));
-    const auto own = nest.ranges.begin() + static_cast<ptrdiff_t>(axes);
-    shared.assign(nest.ranges.begin(), own);
-    nest.ranges.erase(nest.ranges.begin(), own);
+    const Nest nest = nest_of(*node, site, placement_.buffer_of(node->outputs[0]), shared);
+    shared.assign(nest.ranges.begin(), nest.ranges.begin() + static_cast<ptrdiff_t>(axes));
+    members.push_back({nest, failures_of(*node), inner.contains(node->outputs[0])});
   }
-  std::vector<Expr*> exprs;
-  for (Nest& nest : nests) exprs.insert(exprs.end(), {&nest.target, &nest.value});
-  drop_unit_ranges(shared, exprs);
-  shared_loops(builder, shared, work.cycles(), [&] {
-    for (size_t n = 0; n < nodes.size(); ++n) {
-      if (inner.contains(nodes[n]->outputs[0])) builder.provide(nests[n].target->slot);
-      lower_nest(builder, nests[n], failures_of(*nodes[n]), Sharing::Taken);
-    }
-  });
+  Builder builder(module_, machine_, site.facts);
+  lower_rows(builder, std::move(shared), std::move(members));
   return add(nodes, builder.finish());
 }
 
@@ -83,6 +62,15 @@ Diagnostic KernelMaker::diagnostic(const Node& node, std::string message) const 
                                                    instance.signature->component)});
   }
   return made;
+}
+
+std::string KernelMaker::origin_of(const Node& node) const {
+  const std::string& component = graph_.instance(node.instance).signature->component;
+  std::string text =
+      node.instance == 0 ? component : fmt::format("{} ({})", scope_path(graph_, node.instance), component);
+  if (!node.at.source || node.at.line == 0) return text;
+  return fmt::format("{}, {}:{}", text, std::filesystem::path(node.at.source->path).filename().string(),
+                     node.at.line);
 }
 
 std::string KernelMaker::text_of(const Node& node) const {
@@ -133,7 +121,7 @@ Invoke KernelMaker::add(std::span<const Node* const> nodes, Body body) {
   Kernel kernel{graph_.value(nodes.back()->outputs[0]).name, {}, std::move(body)};
   for (size_t n = 0; n < nodes.size(); ++n) {
     if (n == 0 || nodes[n]->instance != nodes[n - 1]->instance)
-      kernel.comments.push_back(origin_of(graph_, *nodes[n]));
+      kernel.comments.push_back(origin_of(*nodes[n]));
     kernel.comments.push_back("  " + text_of(*nodes[n]));
   }
   module_.kernels.push_back(std::move(kernel));

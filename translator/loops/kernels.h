@@ -36,10 +36,13 @@ class KernelMaker {
 
   /// The node's place and chain of instances.
   [[nodiscard]] Diagnostic diagnostic(const Node& node, std::string message) const;
-  /// The node as the design would write it, under flat names.
-  [[nodiscard]] std::string text_of(const Node& node) const;
+  /// `block1/dense0 (nn.dense), nn.yaml:12`. The folder is left out, so that it does not matter where a
+  /// design lies.
+  [[nodiscard]] std::string origin_of(const Node& node) const;
 
  private:
+  /// The node as the design would write it, under flat names.
+  [[nodiscard]] std::string text_of(const Node& node) const;
   [[nodiscard]] Expr on_buffers(const Node& node, const Expr& expr,
                                 const std::map<std::string, Dim>& indices);
   /// Its first ranges have the indices of `shared`.

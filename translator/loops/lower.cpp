@@ -63,7 +63,7 @@ class GraphLowering {
       Values dying;
       for (size_t n = position; n < position + count; ++n)
         dying.insert(dying.end(), deaths[n].begin(), deaths[n].end());
-      append(body, count > 1 ? lower_rows(rest.first(count), group.axes, dying, site)
+      append(body, count > 1 ? lower_group(rest.first(count), group.axes, dying, site)
                              : lower_node(*rest.front(), dying, site));
       for (const ValueId value : dying) placement_.release(value);
       position += count;
@@ -143,7 +143,7 @@ class GraphLowering {
     return body;
   }
 
-  Body lower_rows(std::span<const Node* const> nodes, size_t axes, const Values& dying, const Site& site) {
+  Body lower_group(std::span<const Node* const> nodes, size_t axes, const Values& dying, const Site& site) {
     std::set<ValueId> inner;
     for (const Node* node : nodes) {
       const ValueId output = node->outputs[0];
@@ -215,7 +215,7 @@ class GraphLowering {
     append(rolled.body, placement_.copies_for(moves));
     placement_.occupants = before;
     for (size_t n = 0; n < moves.size(); ++n) placement_.put(node.outputs[n], moves[n].to);
-    body.insert(body.end(), {{Comment{kernels_.text_of(node)}}, {std::move(rolled)}});
+    body.insert(body.end(), {{Comment{kernels_.origin_of(node)}}, {std::move(rolled)}});
     return body;
   }
 

@@ -15,5 +15,6 @@ translator_sources += files(
   'planner.cpp',
   'ports.cpp',
   'reductions.cpp',
+  'row_loops.cpp',
   'rows.cpp',
 )

@@ -14,12 +14,14 @@ namespace {
 /// This many passes spread evenly enough over the workers, and fewer than the second do not.
 constexpr int64_t kManyPasses = 64;
 constexpr int64_t kFewPasses = 4;
-/// A slice of an innermost loop is whole vectors and cache lines, at any width.
-constexpr int64_t kSliceGrain = 128;
+/// A slice of a vector loop is whole vectors at any width, and whole passes of several if the loop is long.
+constexpr int64_t kShortGrain = 16;
+constexpr int64_t kLongGrain = 128;
 
 struct Order {
   Nest nest;
   double cycles;  ///< For each combination.
+  bool is_vector = false;
 };
 
 /// The nest with its best index innermost.
@@ -37,7 +39,7 @@ Order best_order(Builder& builder, const Nest& nest) {
     // The design's own order follows memory, which the estimate does not see.
     constexpr double kClearGain = 0.75;
     if (!best || (plan.lanes && plan.cycles < kClearGain * best->cycles))
-      best = {std::move(order), plan.cycles};
+      best = {std::move(order), plan.cycles, plan.lanes.has_value()};
   }
   return *best;
 }
@@ -87,14 +89,12 @@ void add_loops(Builder& builder, const Order& order, Sharing sharing) {
   if (!has_few_passes(outer) || !is_rectangular(nest.ranges)) {
     return shared_loops(builder, outer, cycles, [&] { add_innermost(last); });
   }
-  // Where each element is a long reduction, even a few are worth sharing.
-  const bool is_heavy = order.cycles * kSliceGrain > builder.machine.least_shared_cycles / kFewPasses;
-  const bool is_short = builder.planner.nominal_extent(last) < kFewPasses * kSliceGrain;
-  share(builder, cycles, *extent_of(last), is_heavy && is_short ? kSliceGrain / 8 : kSliceGrain,
-        [&](const Dim& first, const Dim& end) {
-          const Dim begin = *as_dim(last.begin);
-          builder.loops(outer, [&] { add_innermost({last.index, poly(begin + first), poly(begin + end)}); });
-        });
+  const bool is_short = builder.planner.nominal_extent(last) < kFewPasses * kLongGrain;
+  const int64_t grain = !order.is_vector ? 1 : is_short ? kShortGrain : kLongGrain;
+  share(builder, cycles, *extent_of(last), grain, [&](const Dim& first, const Dim& end) {
+    const Dim begin = *as_dim(last.begin);
+    builder.loops(outer, [&] { add_innermost({last.index, poly(begin + first), poly(begin + end)}); });
+  });
 }
 
 /// How many leading ranges must run in order, because their combinations may reach one element.

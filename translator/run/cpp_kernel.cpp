@@ -13,7 +13,7 @@
 namespace hdfg {
 namespace {
 
-/// Adds an entry that takes its arguments as arrays, since their number is known only now.
+/// An entry that takes its arguments as arrays, since their number is known only now.
 std::string entry_source(const loops::Module& module, const TargetConfig& config) {
   std::string arguments;
   for (size_t n = 0; n < module.symbols.size(); ++n) arguments += fmt::format(", sizes[{}]", n);
@@ -23,7 +23,6 @@ std::string entry_source(const loops::Module& module, const TargetConfig& config
                              position++);
   }
   return fmt::format(
-      "#include \"model.cpp\"\n"
       "extern \"C\" int hdfg_entry(model_instance* self, [[maybe_unused]] const int64_t* sizes,\n"
       "                          [[maybe_unused]] void* const* tensors) {{\n"
       "  return model_run(self{});\n}}\n",
@@ -34,7 +33,7 @@ std::string entry_source(const loops::Module& module, const TargetConfig& config
 std::string build(const TemporaryFolder& folder, const TargetConfig& config) {
   std::vector<std::string> words = cpp_compiler();
   words.insert(words.end(), {"-std=c++17", "-O3", "-march=native", "-fopenmp", "-shared", "-fPIC",
-                             folder / "entry.cpp", "-o", folder / "model.so"});
+                             folder / "model.cpp", "-o", folder / "model.so"});
   // A config's imports are found beside it.
   for (const std::string& imports : config.folders) words.insert(words.end(), {"-iquote", imports});
   ProcessResult result;
@@ -72,8 +71,10 @@ class CppKernel::Loaded {
       sizes_.push_back(symbols.at(symbol));
     }
     const TemporaryFolder folder;
-    for (const OutputFile& file : translation.files) write_file(folder / file.name, file.bytes);
-    write_file(folder / "entry.cpp", entry_source(module_, config));
+    for (OutputFile& file : translation.files) {
+      if (file.name == "model.cpp") file.bytes += entry_source(module_, config);
+      write_file(folder / file.name, file.bytes);
+    }
     // Never closed: that would unload OpenMP from under its waiting threads.
     library_ = dlopen(build(folder, config).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library_ == nullptr)

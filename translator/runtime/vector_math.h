@@ -31,23 +31,30 @@ struct FloatFormat {
   static constexpr T kLn2Low = kIsSingle ? 3.1946184945309417e-5 : 1.9082149292705877e-10;
 };
 
-template <class V>
-HDFG_INLINE V power_of_two(SignedBits<V> exponent) {
-  return V((Bits<V>(exponent) + FloatFormat<V>::kBias) << FloatFormat<V>::kFraction);
-}
-
-/// exp(x) = 2^exponent * (1 + excess)
+/// exp(x) = 2^n * (1 + excess), where the low bits of `exponent` hold n plus twice the bias.
 template <class V>
 struct Exponential {
-  SignedBits<V> exponent;
+  using F = FloatFormat<V>;
+
+  Bits<V> exponent;
   V excess;
+
+  /// 2^n, where that is a normal number.
+  HDFG_INLINE V scale() const { return V((exponent - F::kBias) << F::kFraction); }
+
+  /// Scaling by half of n at a time reaches subnormals, zero and infinity.
+  HDFG_INLINE V value() const {
+    const Bits<V> half = exponent >> 1 << F::kFraction;
+    return (excess * V(half) + V(half)) * V((exponent << F::kFraction) - half);
+  }
 };
 
 template <class V>
 HDFG_INLINE Exponential<V> split_exp(V x) {
   using F = FloatFormat<V>;
-  const V shifted = x * ElementOf<V>(1.4426950408889634) + F::kShift;
-  const V whole = shifted - F::kShift;
+  constexpr ElementOf<V> kOffset = F::kShift + 2 * F::kBias;
+  const V shifted = x * ElementOf<V>(1.4426950408889634) + kOffset;
+  const V whole = shifted - kOffset;
   const V r = x - whole * F::kLn2High - whole * F::kLn2Low;
   V curve;  // (exp(r) - 1 - r) / r^2
   if constexpr (F::kIsSingle) {
@@ -58,17 +65,13 @@ HDFG_INLINE Exponential<V> split_exp(V x) {
                    0.0013888888888865861, 1.9841269888193173e-4, 2.4801587362723974e-5, 2.7557241800887439e-6,
                    2.7557240773389067e-7, 2.5109975699853925e-8, 2.0925086201331342e-9);
   }
-  return {SignedBits<V>(Bits<V>(shifted) - Bits<V>(splat<V>(F::kShift))), r * r * curve + r};
+  return {Bits<V>(shifted), r * r * curve + r};
 }
 
 template <class V>
 HDFG_INLINE V exp(V x) {
   constexpr ElementOf<V> kLimit = FloatFormat<V>::kIsSingle ? 150 : 1000;
-  const Exponential<V> e = split_exp(lesser(splat<V>(kLimit), greater(splat<V>(-kLimit), x)));
-  // Scaling in two steps reaches subnormals, zero and infinity.
-  const SignedBits<V> half = e.exponent >> 1;
-  const V scale = power_of_two<V>(half);
-  return (e.excess * scale + scale) * power_of_two<V>(e.exponent - half);
+  return split_exp(lesser(splat<V>(kLimit), greater(splat<V>(-kLimit), x))).value();
 }
 
 template <class V>
@@ -101,7 +104,7 @@ HDFG_INLINE V log(V x) {
 template <class V>
 HDFG_INLINE V tanh(V x) {
   const Exponential<V> e = split_exp(2 * lesser(splat<V>(20), abs(x)));
-  const V scale = power_of_two<V>(e.exponent);
+  const V scale = e.scale();
   const V grown = e.excess * scale + (scale - 1);  // exp(2 |x|) - 1, with nothing cancelled near zero
   return with_sign(grown / (grown + 2), x);
 }
@@ -131,7 +134,7 @@ HDFG_INLINE V erf(V x) {
                      -1.3187418152029542e-9, 1.1929127851059346e-10, -4.8635580458770977e-12);
   }
   const Exponential<V> e = split_exp(far);
-  const V scale = power_of_two<V>(e.exponent);
+  const V scale = e.scale();
   return with_sign(size >= 1 ? (1 - scale) - e.excess * scale : size * near + size, x);
 }
 
