@@ -20,6 +20,7 @@ test_binaries = {}
 subdir('frontends')
 subdir('hdfg')
 subdir('visualize')
+subdir('translator')
 
 binaries = []
 foreach name, sources : test_binaries

@@ -174,7 +174,9 @@ void Builder::count_uses(std::span<const Expr> roots) {
     // An element that each side of a choice reads once is not worth a variable.
     if (expr->op != Op::Select) return;
     for (const Expr& a : expr->args[1]->args) {
-      if (is_trivial(a) && std::ranges::count(expr->args[2]->args, a.id(), &Expr::id) == 1 && a->op == Op::Read) shared_.erase(a.id());
+      if (is_trivial(a) && std::ranges::count(expr->args[2]->args, a.id(), &Expr::id) == 1 &&
+          a->op == Op::Read)
+        shared_.erase(a.id());
     }
   };
   for (const Expr& root : roots) step(step, root);

@@ -1,0 +1,19 @@
+// Random designs, for comparing a target with the interpreter.
+#pragma once
+
+#include <string>
+
+#include "hdfg/bindings.h"
+
+namespace hdfg {
+
+struct RandomDesign {
+  std::string yaml;
+  Bindings bindings;     ///< The fixed dimensions, and the params.
+  SymbolValues symbols;  ///< Sizes for the others.
+};
+
+/// On inputs that are small whole numbers, only the outputs whose names start with `rough` involve rounding.
+[[nodiscard]] RandomDesign random_design(uint64_t seed);
+
+}  // namespace hdfg
