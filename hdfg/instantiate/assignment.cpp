@@ -10,7 +10,8 @@ namespace {
 
 using Form = Syntax::Form;
 
-/// An untyped local that reads nothing is written into its readers, unless a chain of them has grown this deep.
+/// An untyped local that reads nothing is written into its readers, unless a chain of them has grown this
+/// deep.
 constexpr int kMaxInlinedDepth = 8;
 
 bool is_dropped(const Syntax& target) { return target.is(Form::Name) && target.text == "_"; }

@@ -60,6 +60,11 @@ Term Elaborator::value(const Syntax& syntax) {
     if (term.expr->op == Op::Read || term.expr->op == Op::Cast) term.expr = builder_.fold_known(term.expr);
     if (term.untyped || term.type == DType::I64) return term;
     const std::optional<Dim> size = as_size(term.expr);
+    if (size && !size->is_constant()) {
+      builder_.require(apply(Op::Equal, {cast(DType::I64, term.expr), poly(*size)}), syntax.at, [&] {
+        return fmt::format("the size {} does not fit in {}", to_string(*size), name_of(term.type));
+      });
+    }
     return {size ? poly(*size) : cast(DType::I64, term.expr), DType::I64, term.shape};
   } catch (Error& error) {
     error.locate(syntax.at);

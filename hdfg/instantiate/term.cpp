@@ -40,6 +40,13 @@ std::string part_to_string(const List& list, size_t axis, int64_t row) {
 
 bool holds_sizes(DType type) { return type == DType::I32 || type == DType::I64; }
 
+/// As opposed to a hash, say, which is cast to `i32` in order to wrap.
+bool is_size(const Dim& dim) {
+  constexpr int64_t kSmall = int64_t{1} << 16;
+  const auto is_small = [](int64_t factor) { return factor > -kSmall && factor < kSmall; };
+  return !has_indices(dim) && std::ranges::all_of(dim.terms(), is_small, &Monomial::coefficient);
+}
+
 }  // namespace
 
 std::string axis_index(size_t from_right) { return kNotInUtf8 + std::to_string(from_right); }
@@ -112,8 +119,9 @@ std::optional<Dim> as_size(const Expr& expr) {
   std::optional<Dim> a = as_size(expr->args.front());
   const std::optional<Dim> b = a && expr->args.size() == 2 ? as_size(expr->args.back()) : a;
   if (!a || !b) return std::nullopt;
+  if (expr->type == DType::I32 && expr->op == Op::Mul && !is_size(*a * *b)) return std::nullopt;
   switch (expr->op) {
-    case Op::Cast: return a;
+    case Op::Cast: return expr->type == DType::I64 || is_size(*a) ? a : std::nullopt;
     case Op::Neg: return -*a;
     case Op::Add: return *a + *b;
     case Op::Sub: return *a - *b;

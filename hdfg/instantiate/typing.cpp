@@ -41,6 +41,10 @@ Term as_float(const Term& term, DType for_typed) {
 std::pair<DType, bool> common_type(std::span<const Term> terms) {
   std::optional<DType> typed;
   DType untyped = DType::I64;
+  // Integers that cannot meet each other may still all meet a float.
+  for (const Term& term : terms) {
+    if (!term.untyped && (!typed || family_of(term.type) > family_of(*typed))) typed = term.type;
+  }
   for (const Term& term : terms) {
     if (term.untyped) {
       untyped = meet(untyped, term.type).value_or(DType::U64);

@@ -88,6 +88,18 @@ TEST_CASE("subscripts and slices") {
   CHECK(value_of("i32", "v[9] if n > 0 else 7") == "7");
 }
 
+TEST_CASE("a cast in a subscript wraps as it does anywhere") {
+  CHECK(value_of("i32", "sum[k < 3](v[i32(k * 2654435761) % 5] - v[i32(i64(k * 2654435761) + n - n) % 5])") ==
+        "0");
+  const std::string yaml =
+      design("x: input i32[N]; y: output i32[2]", "y = [x[i32(N * 2654435761) % 3], x[i32(N) - 1]]");
+  CHECK(results(yaml, kFour, {}, {{"N", 4}}) == results(yaml, kFour, {.dims = {{"N", 4}}}));
+}
+
+TEST_CASE("the order of a list's items does not decide their type") {
+  CHECK(value_of("f32[3]", "[i8(n), u, x]") == "[-7.0, 200.0, 2.5]");
+}
+
 TEST_CASE("lists spread and repeat") {
   CHECK(value_of("i64[4]", "[0, ...[k * k for k < 5 if k % 2 == 0]]") == "[0, 0, 4, 16]");
   CHECK(value_of("i32", "m[...[1, 2]]") == "6");
