@@ -40,16 +40,16 @@ class DiagramBuilder {
     diagram_.clusters.push_back(
         {Diagram::Cluster::Role::Instance, instance_label("", graph_.signature(), {}), Diagram::kTop});
     for (const Port& port : graph_.arguments) {
-      if (port.incoming != kNone) add_tensor(port.incoming, role_of(port.kind), Diagram::kTop);
+      if (port.incoming != kNone) add_tensor(port.incoming, role_of(port.kind), kTopPlace);
       if (port.kind == Kind::Output) outputs_.emplace(port.outgoing, &port);
     }
     for (const Port& port : graph_.variables) variables_.emplace(port.incoming, &port);
-    add_nodes(graph_.nodes, {Diagram::kTop, 0});
+    add_nodes(graph_.nodes, kTopPlace);
     for (const std::vector<Port>* ports : {&graph_.arguments, &graph_.variables}) {
       for (const Port& port : *ports) finish_port(port);
     }
     // An instance that only passes edges on has no node that would have made its cluster.
-    for (InstanceId id = 1; id < std::ssize(graph_.instances); ++id) cluster_of(id, {Diagram::kTop, 0});
+    for (InstanceId id = 1; id < std::ssize(graph_.instances); ++id) cluster_of(id, kTopPlace);
     return std::move(diagram_);
   }
 
@@ -61,6 +61,7 @@ class DiagramBuilder {
     size_t cluster;
     InstanceId instance;
   };
+  static constexpr Place kTopPlace = {Diagram::kTop, 0};
 
   /// The cluster of an instance that is opened inside the block.
   size_t cluster_of(InstanceId id, const Place& place) {
@@ -84,17 +85,18 @@ class DiagramBuilder {
 
   /// Without the scope that its cluster already shows; with the alias where its component has another name
   /// for it.
-  [[nodiscard]] std::string title_of(ValueId id) const {
+  [[nodiscard]] std::string title_of(ValueId id, const Place& place) const {
     const std::string& name = names_[static_cast<size_t>(id)];
     const Value& value = graph_.value(id);
-    if (!shows_instances_ || value.instance == 0) return name;
+    if (!shows_instances_ || value.instance == 0 || value.instance != place.instance) return name;
     const std::string scope = scope_path(graph_, value.instance) + '/';
     return name.starts_with(scope) ? name.substr(scope.size()) : shown_name(value.alias) + " → " + name;
   }
 
-  size_t add_tensor(ValueId id, VertexRole role, size_t cluster) {
+  size_t add_tensor(ValueId id, VertexRole role, const Place& place) {
+    size_t cluster = place.cluster;
     const auto [first, last] = outputs_.equal_range(id);
-    std::string title = title_of(id);
+    std::string title = title_of(id, place);
     for (auto output = first; output != last; ++output) {
       if (role != VertexRole::Local || output->second->name != graph_.value(id).name) continue;
       role = VertexRole::Output;
@@ -109,10 +111,12 @@ class DiagramBuilder {
   size_t vertex_of(ValueId id, const Place& place) {
     const size_t vertex = vertex_of_[static_cast<size_t>(id)];
     if (vertex != kAbsent) return vertex;
+    const Kind kind = variables_.at(id)->kind;
     const InstanceId owner = graph_.value(id).instance;
-    const bool is_near = clusters_.contains(owner) || variables_.at(id)->kind != Kind::State;
-    return add_tensor(id, role_of(variables_.at(id)->kind),
-                      owner == 0 ? Diagram::kTop : cluster_of(is_near ? owner : place.instance, place));
+    if (owner == 0) return add_tensor(id, role_of(kind), kTopPlace);
+    // State that a loop carries to its instance starts outside that loop.
+    if (kind == Kind::State && !clusters_.contains(owner)) return add_tensor(id, role_of(kind), place);
+    return add_tensor(id, role_of(kind), {cluster_of(owner, place), owner});
   }
 
   std::vector<size_t> vertices_of(std::span<const ValueId> ids, const Place& place) {
@@ -152,8 +156,7 @@ class DiagramBuilder {
     }
     const size_t vertex = add_vertex(role, std::move(label), place.cluster);
     for (const size_t source : sources) add_edge(source, vertex);
-    for (const ValueId output : node.outputs)
-      add_edge(vertex, add_tensor(output, VertexRole::Local, place.cluster));
+    for (const ValueId output : node.outputs) add_edge(vertex, add_tensor(output, VertexRole::Local, place));
   }
 
   Place add_block(std::string title, const Place& outer) {
@@ -165,7 +168,7 @@ class DiagramBuilder {
     const std::vector<size_t> sources = vertices_of(node.inputs, place);
     const Place inside = add_block(text_of(node), place);
     for (size_t n = 0; n < loop.carried.size(); ++n)
-      add_edge(sources[n], add_tensor(loop.carried[n], VertexRole::Local, inside.cluster));
+      add_edge(sources[n], add_tensor(loop.carried[n], VertexRole::Local, inside));
     std::vector<size_t> deciders(sources.begin() + std::ssize(loop.carried), sources.end());
     if (loop.test) {
       add_nodes(loop.test->nodes, inside);
@@ -180,7 +183,7 @@ class DiagramBuilder {
     for (size_t n = 0; n < loop.carried.size(); ++n) {
       const size_t result = vertex_of(loop.body.results[n], inside);
       add_edge(result, vertex_of(loop.carried[n], inside), EdgeRole::Feedback);
-      add_edge(result, add_tensor(node.outputs[n], VertexRole::Local, place.cluster));
+      add_edge(result, add_tensor(node.outputs[n], VertexRole::Local, place));
     }
   }
 
@@ -196,14 +199,13 @@ class DiagramBuilder {
     add_edge(condition, decision, EdgeRole::Control);
     for (size_t n = 0; n < node.outputs.size(); ++n) {
       for (const std::vector<size_t>& side : results) add_edge(side[n], decision);
-      add_edge(decision, add_tensor(node.outputs[n], VertexRole::Local, place.cluster));
+      add_edge(decision, add_tensor(node.outputs[n], VertexRole::Local, place));
     }
   }
 
   void finish_port(const Port& port) {
-    const Place top{Diagram::kTop, 0};
-    const size_t held = vertex_of(port.value(), top);
-    if (port.kind == Kind::State) add_edge(vertex_of(port.outgoing, top), held, EdgeRole::Feedback);
+    const size_t held = vertex_of(port.value(), kTopPlace);
+    if (port.kind == Kind::State) add_edge(vertex_of(port.outgoing, kTopPlace), held, EdgeRole::Feedback);
     if (port.kind != Kind::Output) return;
     const Value& value = graph_.value(port.outgoing);
     if (diagram_.vertices[held].role == VertexRole::Output && value.name == port.name) return;

@@ -43,7 +43,7 @@ std::optional<DiagramFormat> diagram_format(std::string_view extension) {
 }
 
 std::string draw(const Program& program, const DrawOptions& options, DiagramFormat format) {
-  constexpr size_t kLargestLayout = 4000;
+  constexpr size_t kLargestLayout = 8000;
   const Diagram diagram = diagram_of(*flatten(program, {.depth = options.depth}).top, !options.flat);
   if (format == DiagramFormat::Dot) return to_dot(diagram);
   if (layout_size(diagram) > kLargestLayout) {

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 
 #include "hdfg/names.h"
 #include "hdfg/print/notation.h"
+#include "visualize/dot_text.h"
 
 namespace hdfg {
 namespace {
@@ -174,18 +174,7 @@ void erase_creation_date(std::string& pdf) {
 
 }  // namespace
 
-std::string to_dot(const Diagram& diagram) {
-  const GraphHandle graph = build(diagram);
-  char* buffer = nullptr;
-  size_t size = 0;
-  FILE* stream = open_memstream(&buffer, &size);
-  if (stream == nullptr) throw std::bad_alloc();
-  const bool is_written = agwrite(graph.get(), stream) != EOF;
-  const bool is_closed = std::fclose(stream) == 0;
-  const std::unique_ptr<char, decltype(&std::free)> owner(buffer, std::free);
-  if (!is_written || !is_closed) throw std::bad_alloc();
-  return {buffer, size};
-}
+std::string to_dot(const Diagram& diagram) { return dot_text(build(diagram).get()); }
 
 std::string render_diagram(const Diagram& diagram, const std::string& format) {
   const std::unique_ptr<GVC_t, decltype(&gvFreeContext)> context(gvContext(), gvFreeContext);

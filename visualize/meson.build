@@ -1,7 +1,7 @@
 visualize_deps = [core_dep, graphviz_deps]
 visualize_lib = static_library(
   'visualize',
-  files('diagram.cpp', 'draw.cpp', 'graphviz.cpp'),
+  files('diagram.cpp', 'dot_text.cpp', 'draw.cpp', 'graphviz.cpp'),
   dependencies: visualize_deps,
   implicit_include_directories: false,
 )

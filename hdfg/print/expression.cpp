@@ -282,8 +282,8 @@ bool ExpressionWriter::settle_operands(const Expr& expr, std::vector<Phrase>& op
         op == Op::Popcount || op == Op::Clz || op == Op::Complex || (op == Op::Pow && type == DType::I64);
     if (is_widest(type) && !needs_type && (has_own_type || (type == DType::F64 && makes_fraction(op))))
       return true;
-  } else if (type == DType::I64 && has_own_type && is_comparison(op)) {
-    return false;  // A comparison with an untyped integer is exact.
+  } else if (type == DType::I64 && (is_in_subscript_ || (has_own_type && is_comparison(op)))) {
+    return false;  // A subscript is computed in `i64`, and a comparison with an untyped integer is exact.
   }
   const auto first_tensor = std::ranges::find(operands, false, &Phrase::is_untyped);
   Phrase& chosen = first_tensor != operands.end() ? *first_tensor : operands.front();

@@ -131,7 +131,7 @@ TEST_CASE("a picture that is too large is refused, but not its DOT or a shallowe
     args: [x: input f32, y: output f32]
     body:
       - y = x
-      - {for: s < 3000, unroll: true, do: [y = y * x + 1]}
+      - {for: s < 6000, unroll: true, do: [y = y * x + 1]}
   main:
     args: [x: input f32, y: output f32]
     body: [y = chain(x)]
