@@ -14,6 +14,7 @@ core_sources = files(
   'scalar.cpp',
   'tensor.cpp',
   'verify.cpp',
+  'verify_hierarchy.cpp',
 )
 
 core_sources += custom_target(

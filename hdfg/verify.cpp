@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "hdfg/verify_hierarchy.h"
+
 namespace hdfg {
 namespace {
 
@@ -402,6 +404,7 @@ void verify(const Program& program) {
     verifier.on_callee = meet_graph;
     verifier.check_body();
   }
+  verify_hierarchy(program);
 }
 
 }  // namespace hdfg

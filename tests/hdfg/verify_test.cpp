@@ -85,5 +85,23 @@ TEST_CASE("verify refuses broken calls, loops, ports and instances") {
   });
 }
 
+TEST_CASE("verify refuses endless nesting, clashing flat names, and values that do not fit") {
+  check_refuses("4000 deep", [](Graph& graph) {
+    for (InstanceId parent = 0; parent < 5000; ++parent)
+      graph.instances.push_back({graph.instances[0].signature, parent});
+  });
+
+  Program lenet = load_sample("examples/lenet.yaml");
+  lenet.values["fc2/bias"] = Tensor(DType::F32, {10});
+  CHECK_NOTHROW(verify(lenet));
+  lenet.values["fc1/bias"] = Tensor(DType::F32, {10});
+  CHECK_THROWS_WITH_AS(verify(lenet), doctest::Contains("the value of 'fc1/bias'"), InternalError);
+
+  Graph graph = *lenet.top;
+  graph.nodes.back().name = "conv1";
+  CHECK_THROWS_WITH_AS(verify({std::make_shared<const Graph>(graph), lenet.symbols}),
+                       doctest::Contains("named 'conv1/weight'"), InternalError);
+}
+
 }  // namespace
 }  // namespace hdfg::testing
