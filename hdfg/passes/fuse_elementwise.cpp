@@ -32,6 +32,14 @@ bool is_view(const Expr& value) {
   return value->op == Op::Const || (value->op == Op::Read && std::ranges::all_of(value->args, is_affine));
 }
 
+bool is_costly(const Expr& value) {
+  bool found = false;
+  visit(value, [&](const Expr& expr) {
+    found = found || expr->op == Op::Pow || (expr->op >= Op::Sqrt && expr->op <= Op::Erf);
+  });
+  return found;
+}
+
 /// How one equation reads one of its inputs.
 struct Reads {
   bool are_safe = true;      ///< Each has polynomial subscripts that are inside their axes.
@@ -52,6 +60,7 @@ class Fuser {
     for (size_t position = 0; position < nodes_.size(); ++position) {
       Node& node = nodes_[position];
       const Equation* equation = node.as<Equation>();
+      if (node.as<Constant>() != nullptr) constants_.insert(node.outputs[0]);
       if (equation == nullptr) {
         for_each_use(node, [&](ValueId value) { overwritten_at_[value] = position; });
         continue;
@@ -103,9 +112,17 @@ class Fuser {
         outer, [&](const std::string& index) { return reads.indices_around.contains(index); });
   }
 
+  /// Costly, and the same in every run, so that a target can compute it just once.
+  [[nodiscard]] bool is_table(const Node& producer) const {
+    return &nodes_ == &graph_.nodes && is_costly(producer.as<Equation>()->value) &&
+           constant_sizes(graph_.value(producer.outputs[0]).shape) &&
+           std::ranges::all_of(producer.inputs, [&](ValueId input) { return constants_.contains(input); });
+  }
+
   [[nodiscard]] bool pays(const Node& producer, const Equation& consumer, const Reads& reads) const {
     const Expr& value = producer.as<Equation>()->value;
     if (is_view(value)) return true;
+    if (is_table(producer)) return false;
     if (uses_.at(producer.outputs[0]) != 1 || reads.distinct.size() != 1 || !reads.are_distinct) return false;
     if (!contains(value, Op::Reduce)) return true;
     // A reduction keeps its own loops, and takes in only what finishes each of its results.
@@ -150,6 +167,7 @@ class Fuser {
   const Graph& graph_;
   std::vector<Node>& nodes_;
   Facts facts_;
+  std::set<ValueId> constants_;
   std::unordered_map<ValueId, int> uses_;
   std::unordered_map<ValueId, size_t> producers_;       ///< The positions of those that could be fused.
   std::unordered_map<ValueId, size_t> overwritten_at_;  ///< The last node so far that might reuse its memory.

@@ -220,9 +220,10 @@ double Planner::nominal(const Dim& dim) const { return evaluate_nominal(typical(
 double Planner::nominal_extent(const Range& range) const {
   const std::optional<Dim> extent = extent_of(range);
   if (!extent) return kNominalExtentFromData;
-  const double count = nominal(*extent);
+  const Dim count = typical(*extent);
   // `N - 1000` is not small, whatever it comes to for a middling N.
-  return count >= 1 ? count : typical(*extent).is_constant() ? 1 : kNominalSymbol;
+  return std::max(
+      1.0, evaluate_nominal(count.is_constant() || count.offset() > 0 ? count : count - count.offset()));
 }
 
 double Planner::scalar_cycles(const Expr& value, const Facts& facts) {

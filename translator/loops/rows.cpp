@@ -27,7 +27,7 @@ class GroupFinder {
         shape.size() > rows_.size() + 1 || !std::equal(rows_.begin(), rows_.end(), shape.begin())) {
       return false;
     }
-    const bool is_row = shape.size() > rows_.size();
+    const bool is_row = shape.size() > rows_.size() && shape.back() != 1;
     const bool reduces = contains(equation->value, Op::Reduce);
     const bool follows =
         std::ranges::any_of(node.inputs, [&](ValueId input) { return results_.contains(input); });

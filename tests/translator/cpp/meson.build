@@ -1,4 +1,11 @@
-cpp_test_support = files('support.cpp')
+# Most of their time is spent in the C++ compiler, so there are two that can run side by side.
 test_binaries += {
-  'cpp_property': cpp_test_support + files('property_test.cpp', 'random_design.cpp', 'random_expressions.cpp'),
+  'cpp': files('config_test.cpp', 'interface_test.cpp', 'runtime_test.cpp', 'support.cpp'),
+  'cpp_results': files(
+    'property_test.cpp',
+    'random_design.cpp',
+    'random_expressions.cpp',
+    'schedule_test.cpp',
+    'support.cpp',
+  ),
 }
