@@ -84,12 +84,16 @@ def measure_both(design: Callable[[int], str], flatten: Path, output: str, repea
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/cli"), help="the folder that holds hdfg-flatten")
+    parser.add_argument(
+        "--bin", type=Path, default=Path("build/cli"), help="the folder that holds hdfg-flatten"
+    )
     parser.add_argument("--output", default="listing", choices=["listing", "hdfg", "yaml"])
     parser.add_argument("--repeats", type=int, default=5, help="runs of each size; the fastest counts")
     options = parser.parse_args()
 
-    print("| design | 10,000 instances | 100,000 instances | time ratio | memory ratio |\n|---|---|---|---|---|")
+    print(
+        "| design | 10,000 instances | 100,000 instances | time ratio | memory ratio |\n|---|---|---|---|---|"
+    )
     is_met = True
     for design in DESIGNS:
         small, large = measure_both(design, options.bin / "hdfg-flatten", options.output, options.repeats)
