@@ -11,6 +11,9 @@ namespace {
 
 using namespace loops;
 
+/// The time to compile one function grows faster than its length.
+constexpr size_t kMostInlinedKernels = 300;
+
 /// `not condition`, as one would write it.
 Expr opposite(const Expr& condition) {
   const Op op = condition->op;
@@ -260,7 +263,7 @@ std::vector<std::pair<std::string, std::string>> StatementPrinter::parameters_of
 
 void StatementPrinter::add(Code& code, const Invoke& invoke) {
   const Kernel& kernel = module_.kernels[invoke.kernel];
-  const Used outside = std::exchange(names_.used, {});
+  Used outside = std::exchange(names_.used, {});
   Code body = print(kernel.body);
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
@@ -268,15 +271,17 @@ void StatementPrinter::add(Code& code, const Invoke& invoke) {
     parameters.push_back(fmt::format("{} {}", type, name));
     arguments.push_back(name);
   }
-  names_.used.add(outside);
+  outside.add(names_.used);
+  names_.used = std::move(outside);
   if (body.empty()) return;
 
   const std::string name = names_.new_global("compute_" + kernel.name);
   const bool fails = can_fail(kernel.body);
+  const bool is_inlined = !has_loops(kernel.body) && module_.kernels.size() <= kMostInlinedKernels;
   if (fails) body.add("return 0;");
   for (const std::string& comment : kernel.comments) functions.comment(comment);
-  functions.block(fmt::format("{}{} {}({})", has_loops(kernel.body) ? "HDFG_KERNEL " : "",
-                              fails ? "int" : "void", name, joined(parameters)),
+  functions.block(fmt::format("{}{} {}({})", is_inlined ? "" : "HDFG_KERNEL ", fails ? "int" : "void", name,
+                              joined(parameters)),
                   body);
   functions.add();
   const std::string call = fmt::format("{}({})", name, joined(arguments));

@@ -69,21 +69,28 @@ void Placement::release(ValueId value) {
 
 Body Placement::copies_for(std::vector<Move> moves) {
   std::erase_if(moves, [](const Move& move) { return move.to == move.from; });
+  std::unordered_map<BufferId, int> readers;
+  for (const Move& move : moves) ++readers[move.from];
   Body copies;
   while (!moves.empty()) {
-    const auto ready = std::ranges::find_if(moves, [&](const Move& move) {
-      return std::ranges::find(moves, move.to, &Move::from) == moves.end();
-    });
-    if (ready != moves.end()) {
-      copies.push_back({Copy{ready->to, ready->from}});
-      moves.erase(ready);
-      continue;
+    std::vector<Move> waiting;
+    for (const Move& move : moves) {
+      if (readers[move.to] > 0) {
+        waiting.push_back(move);
+        continue;
+      }
+      copies.push_back({Copy{move.to, move.from}});
+      --readers[move.from];
     }
-    // Only cycles are left, and setting one buffer aside opens one.
-    const BufferId source = moves.front().from;
-    const Buffer like = module_.buffer(source);
-    moves.front().from = module_.add_temporary(like.name, like.type, like.shape);
-    copies.push_back({Copy{moves.front().from, source}});
+    if (waiting.size() == moves.size()) {
+      // Only cycles are left, and setting one buffer aside opens one.
+      const BufferId source = waiting.front().from;
+      const Buffer like = module_.buffer(source);
+      waiting.front().from = module_.add_temporary(like.name, like.type, like.shape);
+      copies.push_back({Copy{waiting.front().from, source}});
+      --readers[source];
+    }
+    moves = std::move(waiting);
   }
   return copies;
 }
