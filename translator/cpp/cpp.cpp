@@ -68,7 +68,7 @@ Translation translate_to_cpp(const Program& program, const TargetConfig& config,
   WrittenSource source = write_source(module, constants, config, name);
   std::vector<OutputFile> files = {{name + ".h", write_header(module, config, name, has_weights)},
                                    {name + ".cpp", std::move(source.text)},
-                                   {name + "_runtime.h", write_runtime(source.runtime_files, name)},
+                                   {name + ".runtime.h", write_runtime(source.runtime_files, name)},
                                    {name + ".json", write_manifest(module, name, has_weights)}};
   if (has_weights) files.push_back({name + ".weights", std::move(constants.file)});
   return {std::move(module), std::move(files)};

@@ -66,7 +66,7 @@ class SourceWriter {
     if (!module_.doc.empty()) code.comment(module_.doc);
     code.comment("Written by hdfg. Build it without -ffast-math, for example with:");
     code.comment(fmt::format("  c++ -std=c++17 -O3 -march=native -fopenmp -shared -fPIC {}.cpp", name_));
-    code.verbatim(fmt::format("#include \"{0}.h\"\n\n#include <new>\n\n#include \"{0}_runtime.h\"", name_));
+    code.verbatim(fmt::format("#include \"{0}.h\"\n\n#include <new>\n\n#include \"{0}.runtime.h\"", name_));
     for (const std::string& import : config_.imports) code.verbatim(import);
     code.add();
     if (config_.folders.empty()) return code;

@@ -47,8 +47,8 @@ bool reads_buffer(const Expr& root, BufferId buffer) {
 Builder::Builder(Module& module, const Machine& machine, Facts facts)
     : module(module), machine(machine), planner(module, machine), scopes_{{std::move(facts)}} {}
 
-void Builder::start_writing(BufferId buffer) {
-  written_ = buffer;
+void Builder::start_nest(BufferId reread) {
+  reread_ = reread;
   scopes_.back().floor = scopes_.size() - 1;
   scopes_.back().named.clear();
 }
@@ -215,7 +215,7 @@ std::optional<size_t> Builder::outer_scope_for(const Expr& expr) {
   size_t level = scopes_.size() - 1;
   while (level > scopes_.back().floor && std::ranges::none_of(scopes_[level].indices, is_used)) --level;
   for (; level + 1 < scopes_.size(); ++level) {
-    if (scopes_[level + 1].is_loop && !reads_buffer(expr, written_) &&
+    if (scopes_[level + 1].is_loop && !reads_buffer(expr, reread_) &&
         is_safe(module, expr, scopes_[level].facts))
       return level;
   }

@@ -30,9 +30,10 @@ class Builder {
   void add(Statement statement) { scopes_.back().body.push_back(std::move(statement)); }
   [[nodiscard]] Body finish() { return std::move(scopes_.back().body); }
 
-  /// Begins the statements that write `buffer`. Nothing moves before this point, since it could pass a write
-  /// of what it reads; and no read of `buffer` moves at all.
-  void start_writing(BufferId buffer);
+  /// Begins the statements of a nest. Nothing moves before this point, since it could pass a write of what it
+  /// reads. `reread` is the buffer whose elements the nest reads after writing them, if any; no read of it
+  /// moves.
+  void start_nest(BufferId reread);
 
   /// Adds the statements that `expr` needs, and gives an expression of the IR.
   [[nodiscard]] Expr value(const Expr& expr);
@@ -87,7 +88,7 @@ class Builder {
   Expr reduce_lanes(Reduction reduction, const Lanes& lanes, const Expr& term, std::string name);
 
   std::vector<Scope> scopes_;
-  BufferId written_ = kNone;
+  BufferId reread_ = kNone;
   std::map<Key, Expr> interned_;
   std::unordered_set<const Expr::Node*> shared_;
 };

@@ -121,7 +121,7 @@ class ContractionLowering {
     const BufferId stored = module_.add_temporary("partial", sums.front()->type, extents_of(nest_.ranges));
     const Expr element = element_at(module_, stored, nest_.ranges);
     schedule(builder_, {nest_.ranges, element, sums.front()}, Sharing::Allowed);
-    builder_.start_writing(nest_.target->slot);
+    builder_.start_nest(nest_.target->slot);
     schedule(builder_, {nest_.ranges, nest_.target, replaced(nest_.value, sums.front(), element)},
              Sharing::Allowed);
     return true;

@@ -16,7 +16,7 @@ struct Machine {
   /// Whether it can run a VectorReduce of this kind.
   std::function<bool(Reduction)> joins_lanes = {};
   /// Less work than this is never a Parallel.
-  double least_shared_cycles = 40000;
+  double least_shared_cycles = 80000;
 };
 
 }  // namespace hdfg::loops

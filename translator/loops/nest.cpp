@@ -120,7 +120,7 @@ void lower_nest(Builder& builder, Nest nest, const FailureFor& failure_for, Shar
   for (Statement& test : hoist_checks(nest.ranges, exprs, builder.facts())) builder.add(std::move(test));
   for (Expr* expr : exprs) *expr = normalized(*expr, builder.facts());
 
-  builder.start_writing(nest.target->slot);
+  builder.start_nest(ordered > 0 ? nest.target->slot : kNone);
   const std::span<const Range> ranges = nest.ranges;
   builder.loops(ranges.first(ordered), [&] {
     const Nest rest{

@@ -11,7 +11,7 @@ namespace {
 namespace rt {
 
 /// Below about this many cycles, starting and joining threads costs more than they save.
-inline constexpr double kLeastSharedCycles = 40000;
+inline constexpr double kLeastSharedCycles = 80000;
 
 /// How many threads an instance may use. Each has temporaries of its own.
 inline int64_t count_workers() {
@@ -24,28 +24,55 @@ inline int64_t count_workers() {
 
 using Slice = int (*)(const void* body, int64_t first, int64_t last, int64_t worker);
 
+#ifdef _OPENMP
+/// Where other programs hold the cores, a barrier can wait for a whole time slice. After a loop that lost so
+/// much to waiting, loops run on one thread for this many times as long.
+inline constexpr double kStallSeconds = 0.5e-3;
+inline constexpr double kRestPerStall = 40;
+inline constexpr double kLongestRestSeconds = 1;
+/// It concerns the machine, so instances share it. It changes no result.
+inline double rest_until = 0;
+
+inline bool is_resting() {
+  double until = 0;
+#pragma omp atomic read
+  until = rest_until;
+  return omp_get_wtime() < until;
+}
+
+inline int share_among(int team, int64_t count, int64_t grain, const void* body, Slice slice) {
+  const int64_t grains = (count - 1) / grain + 1;
+  const double started = omp_get_wtime();
+  double busy = 0;
+  int status = 0;
+#pragma omp parallel num_threads(team) reduction(+ : busy) reduction(max : status)
+  {
+    const int64_t threads = omp_get_num_threads();
+    const int64_t worker = omp_get_thread_num();
+    const auto start = [&](int64_t n) {
+      return min(count, (grains / threads * n + min(n, grains % threads)) * grain);
+    };
+    busy = -omp_get_wtime();
+    status = slice(body, start(worker), start(worker + 1), worker);
+    busy += omp_get_wtime();
+  }
+  const double ended = omp_get_wtime();
+  if (const double lost = ended - started - busy; lost > kStallSeconds) {
+#pragma omp atomic write
+    rest_until = ended + min(kRestPerStall * lost, kLongestRestSeconds);
+  }
+  return status;
+}
+#endif
+
 inline int share([[maybe_unused]] int64_t workers, [[maybe_unused]] double cycles, int64_t count,
                  [[maybe_unused]] int64_t grain, const void* body, Slice slice) {
   if (count <= 0) return 0;
 #ifdef _OPENMP
-  const int64_t grains = (count - 1) / grain + 1;
   // Always the whole team: a change of its size would make OpenMP allocate.
   const auto team = int(min(workers, count_workers()));
-  if (team > 1 && grains > 1 && cycles >= kLeastSharedCycles && !omp_in_parallel()) {
-    int status = 0;
-#pragma omp parallel num_threads(team)
-    {
-      const int64_t threads = omp_get_num_threads();
-      const int64_t worker = omp_get_thread_num();
-      const auto start = [&](int64_t n) {
-        return min(count, (grains / threads * n + min(n, grains % threads)) * grain);
-      };
-      if (const int failed = slice(body, start(worker), start(worker + 1), worker)) {
-#pragma omp atomic write
-        status = failed;
-      }
-    }
-    return status;
+  if (team > 1 && count > grain && cycles >= kLeastSharedCycles && !omp_in_parallel() && !is_resting()) {
+    return share_among(team, count, grain, body, slice);
   }
 #endif
   return slice(body, 0, count, 0);
@@ -64,8 +91,12 @@ int parallel(int64_t workers, double cycles, int64_t count, int64_t grain, const
 }
 
 /// Starts the threads, so that the first run need not.
-inline void start_workers(int64_t workers) {
-  parallel(workers, kLeastSharedCycles, workers, 1, [](int64_t, int64_t, int64_t) {});
+inline void start_workers([[maybe_unused]] int64_t workers) {
+#ifdef _OPENMP
+  // The compiler would drop an empty region.
+#pragma omp parallel num_threads(int(workers))
+  __asm__ volatile("");
+#endif
 }
 
 }  // namespace rt
