@@ -85,6 +85,7 @@ class LifetimeFinder {
 }  // namespace
 
 void find_lifetimes(std::span<const Node> nodes, const std::vector<ValueId>& results, Lifetimes& lifetimes) {
+  if (lifetimes.empty()) lifetimes.reserve(nodes.size());
   LifetimeFinder finder(lifetimes);
   finder.need(results);
   finder.walk(nodes);

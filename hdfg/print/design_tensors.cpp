@@ -6,6 +6,7 @@ namespace hdfg::print {
 
 DesignTensors::DesignTensors(const Graph& graph, const std::vector<std::string>& symbols)
     : graph_(graph), of_(graph.values.size(), kNowhere) {
+  latest_.reserve(graph.values.size());
   for (const std::vector<Port>* ports : {&graph.arguments, &graph.variables}) {
     for (const Port& port : *ports) {
       const bool is_output = port.kind == Kind::Output;
@@ -17,7 +18,12 @@ DesignTensors::DesignTensors(const Graph& graph, const std::vector<std::string>&
   }
   for (const std::string& symbol : symbols) symbols_[symbol] = unique(symbol);
   names_.reserve("_");
-  for (const Value& value : graph.values) declared_.insert(value.name);
+  for (const Value& value : graph.values) declare(value.name);
+}
+
+void DesignTensors::declare(const std::string& name) {
+  // No index can clash with a name that has a scope, and nearly all in a large graph have one.
+  if (name.find('/') == std::string::npos) declared_.insert(name);
 }
 
 bool DesignTensors::is_declared(const std::string& name) {
@@ -27,7 +33,9 @@ bool DesignTensors::is_declared(const std::string& name) {
 }
 
 std::string DesignTensors::unique(const std::string& wanted) {
-  return *declared_.insert(names_.unique(wanted.empty() ? "value" : wanted)).first;
+  std::string name = names_.unique(wanted.empty() ? "value" : wanted);
+  declare(name);
+  return name;
 }
 
 DesignTensors::Id DesignTensors::add(ValueId like, const Tensor* elements) {

@@ -37,7 +37,7 @@ class DesignTensors {
     return symbols_.at(symbol);
   }
 
-  /// Whether a tensor or a dimension has the name, or may get it. If not, none ever will.
+  /// Whether a tensor or a dimension has this identifier as its name, or may get it. If not, none ever will.
   bool is_declared(const std::string& name);
   /// A name for something else that the component declares.
   std::string unique(const std::string& wanted);
@@ -54,6 +54,8 @@ class DesignTensors {
 
  private:
   static constexpr Id kNowhere = ~Id{0};
+
+  void declare(const std::string& name);
 
   const Graph& graph_;
   std::vector<Entry> entries_;

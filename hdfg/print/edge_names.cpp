@@ -11,7 +11,9 @@ namespace {
 
 class EdgeNamer {
  public:
-  explicit EdgeNamer(const Graph& graph) : names(graph.values.size()), graph_(graph) {}
+  explicit EdgeNamer(const Graph& graph) : names(graph.values.size()), graph_(graph) {
+    versions_.reserve(graph.values.size());
+  }
 
   void name(ValueId id) {
     const std::string& flat = graph_.value(id).name;
