@@ -92,8 +92,10 @@ void set(void* object, std::string key, std::string value) {
   agsafeset(object, key.data(), value.data(), none.data());
 }
 
-void set_defaults(Agraph_t* graph, int kind, std::vector<std::pair<std::string, std::string>> attributes) {
-  for (auto& [key, value] : attributes) agattr(graph, kind, key.data(), value.data());
+void set_defaults(Agraph_t* graph, int kind,
+                  const std::vector<std::pair<std::string, std::string>>& attributes) {
+  for (const auto& [key, value] : attributes)
+    agattr(graph, kind, std::string(key).data(), std::string(value).data());
 }
 
 std::vector<Agraph_t*> add_clusters(const Diagram& diagram, Agraph_t* root) {
