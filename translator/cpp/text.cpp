@@ -81,7 +81,11 @@ std::string comment_text(std::string_view text) {
   for (size_t offset = 0; offset < text.size();) {
     const size_t start = offset;
     const char32_t character = next_character(text, offset);
-    const bool is_control = character < ' ' || (character >= 0x7f && character < 0xa0);
+    // A file's name need not be UTF-8, and a stray byte must not carry a line break in with it.
+    const std::string_view bytes = text.substr(start, offset - start);
+    const bool is_broken =
+        std::ranges::any_of(bytes.substr(1), [](char byte) { return (byte & 0xc0) != 0x80; });
+    const bool is_control = is_broken || character < ' ' || (character >= 0x7f && character < 0xa0);
     // These break lines, or change the direction in which an editor shows them.
     const bool is_layout =
         (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
@@ -89,9 +93,7 @@ std::string comment_text(std::string_view text) {
     if ((last == '*' && character == '/') || (last == '/' && character == '*') ||
         (last == '?' && character == '?'))
       safe += ' ';
-    safe += is_control || is_layout ? " "
-            : character == '\\'     ? "\\u005c"
-                                    : text.substr(start, offset - start);
+    safe += is_control || is_layout ? " " : character == '\\' ? "\\u005c" : bytes;
   }
   return safe.substr(0, safe.find_last_not_of(' ') + 1);
 }

@@ -112,6 +112,7 @@ TEST_CASE("names stay text in comments, strings and identifiers") {
   translate_into(folder, program);
   succeed(with(strict("g++"), {"-fsyntax-only", folder / "model.cpp"}));
   CHECK(cpp::safe_identifier("block1/dense.0") == "block1_dense_0");
+  CHECK(cpp::comment_text("a\xc3\nb") == "a b");
   CHECK(cpp::safe_identifier("__class") == "class_");
 }
 
