@@ -122,7 +122,7 @@ void Builder::when(const Expr& condition, const Fill& fill) {
     scopes_.back().facts.assume(condition);
     fill();
   });
-  add({If{std::move(lowered), std::move(body)}});
+  add({If{std::move(lowered), std::move(body), {}}});
 }
 
 void Builder::provide(BufferId buffer) {

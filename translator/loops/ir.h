@@ -91,7 +91,7 @@ struct Break {};
 struct If {
   Expr condition;  ///< The same in all lanes.
   Body then;
-  Body otherwise = {};
+  Body otherwise;
 };
 
 /// Each pass takes `parts` vectors' worth of the index, where a vector holds as many lanes as fit of

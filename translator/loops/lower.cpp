@@ -204,7 +204,7 @@ class GraphLowering {
     const Placement::Occupants before = placement_.occupants;
     if (loop.test) {
       rolled.body = lower_nodes(loop.test->nodes, {}, loop.test->results, inner);
-      rolled.body.push_back({If{apply(Op::Not, {flag(loop.test->results[0])}), {{Break{}}}}});
+      rolled.body.push_back({If{apply(Op::Not, {flag(loop.test->results[0])}), {{Break{}}}, {}}});
       placement_.occupants = before;
     }
     append(rolled.body, lower_nodes(loop.body.nodes, loop.carried, loop.body.results, inner));
@@ -226,7 +226,7 @@ class GraphLowering {
     Values owned = dying;
     std::erase_if(owned, [&](ValueId value) { return has(node.outputs, value); });
     const Placement::Occupants before = placement_.occupants;
-    If choice{flag(node.inputs[0]), lower_nodes(branch.then.nodes, owned, branch.then.results, site)};
+    If choice{flag(node.inputs[0]), lower_nodes(branch.then.nodes, owned, branch.then.results, site), {}};
 
     // An output stays where the first block left it, unless something else needs that buffer afterwards.
     std::vector<BufferId> outputs;

@@ -71,7 +71,7 @@ Expr Builder::lower_search(const Expr& reduction) {
       const Expr term = named("term", value(body_of(reduction)), false);
       Body take = {{Store{best, term}}, {Store{winner, index_expr(ranges[0].index)}}};
       if (needs_flag) take.push_back({Store{is_first, boolean(false)}});
-      add({If{apply(Op::Or, {is_first, beats(reduction->reduction, term, best)}), std::move(take)}});
+      add({If{apply(Op::Or, {is_first, beats(reduction->reduction, term, best)}), std::move(take), {}}});
     });
   });
   return winner;

@@ -44,7 +44,7 @@ class Narrow {
   static uint16_t rounded(double value) {
     const auto bits = bits_as<uint64_t>(value);
     const auto sign = uint32_t(bits >> 48) & kSign;
-    if (value != value) return uint16_t(sign | kInfinite | 1 << (Fraction - 1));
+    if (isnan(value)) return uint16_t(sign | kInfinite | 1 << (Fraction - 1));
     const int exponent = max(int(bits >> 52 & 0x7ff) - 1023, 1 - kBias);
     if (exponent > kBias) return uint16_t(sign | kInfinite);
     const auto per_last_place = bits_as<double>(uint64_t(1023 + Fraction - exponent) << 52);

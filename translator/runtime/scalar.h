@@ -41,10 +41,11 @@ template <class T> Integer<T> popcount(T a) { return T(__builtin_popcountll(uint
 template <class T> Integer<T> clz(T a) { return T(a == 0 ? kBits<T> : __builtin_clzll(uint64_t(a) << (64 - kBits<T>))); }
 template <class T> Integer<T> min(T a, T b) { return a < b ? a : b; }
 template <class T> Integer<T> max(T a, T b) { return a > b ? a : b; }
+template <class T, class = Float<T>> bool isnan(T a) { return __builtin_isnan(a); }
 // NaN passes through.
-template <class T> Float<T> min(T a, T b) { return a < b || a != a ? a : b; }
-template <class T> Float<T> max(T a, T b) { return a > b || a != a ? a : b; }
-template <class T> Float<T> sign(T a) { return a != a ? a : T((a > 0) - (a < 0)); }
+template <class T> Float<T> min(T a, T b) { return a < b || isnan(a) ? a : b; }
+template <class T> Float<T> max(T a, T b) { return a > b || isnan(a) ? a : b; }
+template <class T> Float<T> sign(T a) { return isnan(a) ? a : T((a > 0) - (a < 0)); }
 // clang-format on
 
 template <class T>
@@ -75,7 +76,7 @@ template <class T>
 Integer<T> pow(T base, T exponent) {
   if (exponent < 0 && base != 1 && base != T(-1)) return 0;
   T result = 1;
-  for (auto rest = uint64_t(exponent); rest != 0; rest >>= 1, base = mul(base, base)) {
+  for (auto rest = std::make_unsigned_t<T>(exponent); rest != 0; rest >>= 1, base = mul(base, base)) {
     if (rest & 1) result = mul(result, base);
   }
   return result;
@@ -121,7 +122,6 @@ inline double pow(double a, double b) { return __builtin_pow(a, b); }
 inline float atan2(float a, float b) { return __builtin_atan2f(a, b); }
 inline double atan2(double a, double b) { return __builtin_atan2(a, b); }
 template <class T> Float<T> rsqrt(T a) { return 1 / sqrt(a); }
-template <class T, class = Float<T>> bool isnan(T a) { return a != a; }
 template <class T, class = Float<T>> bool isinf(T a) { return abs(a) == T(kInfinity); }
 // clang-format on
 
@@ -145,7 +145,7 @@ Float<T> floor_div(T a, T b) {
 /// A float as an integer: truncates toward zero and saturates, and NaN gives 0.
 template <class To, class From>
 Integer<To> saturate(From a) {
-  if (a != a) return 0;
+  if (isnan(a)) return 0;
   if (a <= From(kLowest<To>)) return kLowest<To>;
   return a >= From(kHighest<To>) ? kHighest<To> : To(a);
 }

@@ -72,15 +72,20 @@ using Bits = Native<std::make_unsigned_t<SignedOf<sizeof(ElementOf<V>)>>, kLanes
 template <class V>
 inline constexpr bool kIsFloat = std::is_floating_point_v<ElementOf<V>>;
 
+template <class V>
+HDFG_INLINE auto is_nan(V a) {
+  return a != a;  // NOLINT(misc-redundant-expression)
+}
+
 /// A lane of all ones is a NaN, so `or` passes one on.
 template <class V>
 HDFG_INLINE V min(V a, V b) {
-  return V(SignedBits<V>(lesser(a, b)) | SignedBits<V>(a != a));
+  return V(SignedBits<V>(lesser(a, b)) | SignedBits<V>(is_nan(a)));
 }
 
 template <class V>
 HDFG_INLINE V max(V a, V b) {
-  return V(SignedBits<V>(greater(a, b)) | SignedBits<V>(a != a));
+  return V(SignedBits<V>(greater(a, b)) | SignedBits<V>(is_nan(a)));
 }
 
 template <class V>
@@ -98,7 +103,7 @@ HDFG_INLINE V with_sign(V size, V sign) {
 template <class V>
 HDFG_INLINE V sign(V a) {
   const V nonzero = a > 0 ? splat<V>(1) : splat<V>(ElementOf<V>(-1));
-  return a != a ? a : a == 0 ? V{} : nonzero;
+  return is_nan(a) ? a : a == 0 ? V{} : nonzero;
 }
 
 /// From this size on, a float has no fraction; so adding it rounds to even.
@@ -132,7 +137,7 @@ template <class To, class V>
 HDFG_INLINE Native<To, kLanesOf<V>> saturate(V a) {
   using Result = Native<To, kLanesOf<V>>;
   const auto too_high = a >= ElementOf<V>(kHighest<To>);
-  const V inside = greater(splat<V>(ElementOf<V>(kLowest<To>)), (too_high | (a != a)) ? V{} : a);
+  const V inside = greater(splat<V>(ElementOf<V>(kLowest<To>)), (too_high | is_nan(a)) ? V{} : a);
   const auto ones = Result(__builtin_convertvector(too_high, SignedBits<Result>));
   return __builtin_convertvector(inside, Result) | (ones & kHighest<To>);
 }
@@ -171,7 +176,7 @@ HDFG_UNARY(sqrt, native::sqrt(a.part[n]))
 HDFG_UNARY(rsqrt, 1 / native::sqrt(a.part[n]))
 HDFG_ON_VECTORS neg(const Vector<T, Lanes, Parts>& a) { return -a; }
 HDFG_ON_VECTORS bit_not(const Vector<T, Lanes, Parts>& a) { return ~a; }
-HDFG_ON_VECTORS isnan(const Vector<T, Lanes, Parts>& a) { return a != a; }
+HDFG_ON_VECTORS isnan(const Vector<T, Lanes, Parts>& a) { return a != a; }  // NOLINT(misc-redundant-expression)
 HDFG_ON_VECTORS isinf(const Vector<T, Lanes, Parts>& a) { return abs(a) == T(kInfinity); }
 
 HDFG_ON_VECTORS select(const Vector<bool, Lanes, Parts>& mask, const Vector<T, Lanes, Parts>& a, const Vector<T, Lanes, Parts>& b)
