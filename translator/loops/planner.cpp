@@ -14,7 +14,7 @@ namespace hdfg::loops {
 namespace {
 
 constexpr double kNominalSymbol = 128;
-constexpr double kNominalExtentFromData = 16;
+constexpr double kNominalVaryingExtent = 16;
 constexpr double kVectorBytes = 32;
 /// In cycles: of one simple instruction, of waiting for the last sum, of moving one element into or out of a
 /// lane, of a loop's partial last vector, and of joining lanes into one number.
@@ -219,11 +219,12 @@ double Planner::nominal(const Dim& dim) const { return evaluate_nominal(typical(
 
 double Planner::nominal_extent(const Range& range) const {
   const std::optional<Dim> extent = extent_of(range);
-  if (!extent) return kNominalExtentFromData;
+  if (!extent) return kNominalVaryingExtent;
   const Dim count = typical(*extent);
-  // `N - 1000` is not small, whatever it comes to for a middling N.
-  return std::max(
-      1.0, evaluate_nominal(count.is_constant() || count.offset() > 0 ? count : count - count.offset()));
+  if (count.is_constant()) return std::max(1.0, static_cast<double>(count.offset()));
+  // `N - 1000` is not small, whatever it comes to for a middling N; nor is a band that a middling row misses.
+  const double least = has_indices(*extent) ? kNominalVaryingExtent : 1;
+  return std::max(least, evaluate_nominal(count - std::min<int64_t>(count.offset(), 0)));
 }
 
 double Planner::scalar_cycles(const Expr& value, const Facts& facts) {
