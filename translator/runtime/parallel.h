@@ -25,12 +25,13 @@ inline int64_t count_workers() {
 using Slice = int (*)(const void* body, int64_t first, int64_t last, int64_t worker);
 
 #ifdef _OPENMP
-/// Where other programs hold the cores, a barrier can wait for a whole time slice. After a loop that lost so
-/// much to waiting, loops run on one thread for this many times as long.
-inline constexpr double kStallSeconds = 0.5e-3;
-inline constexpr double kRestPerStall = 40;
-inline constexpr double kLongestRestSeconds = 1;
-/// It concerns the machine, so instances share it. It changes no result.
+/// Where other programs hold the cores, a barrier can wait for a whole time slice. Once threads have lost
+/// this much more than they gained, loops rest from them. Less than this is normal while woken threads find
+/// their cores.
+inline constexpr double kMostLostSeconds = 0.03;
+inline constexpr double kRestSeconds = 0.5;
+/// These concern the machine, so instances share them. They change no result.
+inline double lost_seconds = 0;
 inline double rest_until = 0;
 
 inline bool is_resting() {
@@ -38,6 +39,21 @@ inline bool is_resting() {
 #pragma omp atomic read
   until = rest_until;
   return omp_get_wtime() < until;
+}
+
+/// `lost` is negative for a gain.
+inline void note_loss(double lost) {
+  double total = 0;
+#pragma omp atomic read
+  total = lost_seconds;
+  total = max(total + lost, 0.0);
+  if (total > kMostLostSeconds) {
+#pragma omp atomic write
+    rest_until = omp_get_wtime() + kRestSeconds;
+    total = 0;
+  }
+#pragma omp atomic write
+  lost_seconds = total;
 }
 
 inline int share_among(int team, int64_t count, int64_t grain, const void* body, Slice slice) {
@@ -56,11 +72,7 @@ inline int share_among(int team, int64_t count, int64_t grain, const void* body,
     status = slice(body, start(worker), start(worker + 1), worker);
     busy += omp_get_wtime();
   }
-  const double ended = omp_get_wtime();
-  if (const double lost = ended - started - busy; lost > kStallSeconds) {
-#pragma omp atomic write
-    rest_until = ended + min(kRestPerStall * lost, kLongestRestSeconds);
-  }
+  note_loss(omp_get_wtime() - started - busy);
   return status;
 }
 #endif

@@ -113,7 +113,7 @@ TEST_CASE("vectors agree with scalars and with libm at each width") {
   // The last runs 64-byte code on any CPU, through the compiler's slow emulation.
   const std::vector<std::vector<std::string>> builds = {
       {"g++", "-O2"},
-      {"g++", "-O2", "-march=native"},
+      {"g++", "-O2", "-fopenmp", "-march=native"},
       {"clang++", "-O1", "-march=native"},
       {"g++", "-O1", "-DHDFG_VECTOR_BYTES=64", "-Wno-psabi"}};
   for (std::vector<std::string> words : builds) {

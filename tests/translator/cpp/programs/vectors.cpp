@@ -189,6 +189,33 @@ void check_product(Report& report, int64_t rows, int64_t columns, int64_t depth)
   report.expect(finished == 2 * rows * columns, "count of sums", double(rows), double(columns));
 }
 
+#ifdef _OPENMP
+void check_sharing(Report& report) {
+  omp_set_num_threads(3);
+  // The worker that took each item, counted from 1, if just one did. The last slice fails.
+  const auto owners = [&](double cycles) {
+    std::vector<int64_t> taken(100);
+    const int status = rt::parallel(3, cycles, 100, 16, [&](int64_t first, int64_t last, int64_t worker) {
+      for (int64_t item = first; item < last; ++item) taken[item] += worker + 1;
+      return last == 100 ? 7 : 0;
+    });
+    report.expect(status == 7, "status of slices", cycles);
+    return taken;
+  };
+  const std::vector<int64_t> alone(100, 1);
+  std::vector<int64_t> shared(48, 1);
+  shared.resize(80, 2);
+  shared.resize(100, 3);
+  report.expect(owners(1e9) == shared, "sharing of large work", 1e9);
+  report.expect(owners(100) == alone, "sharing of small work", 100);
+  rt::rest_until = 0;
+  rt::note_loss(2 * rt::kMostLostSeconds);
+  report.expect(rt::rest_until > 0, "rest after a stall", rt::rest_until);
+  rt::rest_until = HUGE_VAL;
+  report.expect(owners(1e9) == alone, "sharing during a rest", 1e9);
+}
+#endif
+
 }  // namespace
 
 int main() {
@@ -202,6 +229,9 @@ int main() {
   check_functions<float>(report);
   check_functions<double>(report);
   check_reductions(report);
+#ifdef _OPENMP
+  check_sharing(report);
+#endif
   check_product<float>(report, 101, 67, 259);
   check_product<float>(report, 3, 5, 0);
   check_product<double>(report, 7, 130, 9);
