@@ -13,9 +13,9 @@ DESIGN = Path(__file__).with_suffix(".yaml")
 
 def least_time(runner: Path, kernel: str, threads: int, *options: str) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        words = [str(runner), str(DESIGN), "--top", kernel, "--target", "cpp", "--random", "--bench", *options]
+        words = [str(runner), str(DESIGN), "--top", kernel, "--target", "cpp", "--random", "--bench"]
         done = subprocess.run(
-            [*words, "-o", f"{scratch}/results.npz"],
+            [*words, *options, "-o", f"{scratch}/results.npz"],
             env={**os.environ, "OMP_NUM_THREADS": str(threads)},
             capture_output=True,
             text=True,

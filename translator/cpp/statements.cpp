@@ -37,6 +37,17 @@ bool is_unused(const Statement& statement, const Used& used) {
   return reduction != nullptr && !used.buffers.contains(reduction->result);
 }
 
+/// Whether the step past the loop's last value could leave 64 bits.
+bool may_overflow(const For& loop) {
+  constexpr int64_t kLimit = int64_t{1} << 61;
+  const auto is_wild = [](const Expr& bound) {
+    const std::optional<Dim> dim = as_dim(bound);
+    return !dim || dim->offset() > kLimit || dim->offset() < -kLimit;
+  };
+  return (loop.step != 1 || loop.downward) &&
+         (loop.step > kLimit || is_wild(loop.range.begin) || is_wild(loop.range.end));
+}
+
 bool has_loops(const Body& body) {
   bool found = false;
   for_each_statement(body, [&](const Statement& statement) {
@@ -145,18 +156,25 @@ void StatementPrinter::add(Code& code, const Require& require) {
             kFirstFailure + require.failure);
 }
 
-void StatementPrinter::add(Code& code, const For& loop) {
+std::string StatementPrinter::loop_head(const For& loop, const std::string& index) {
   const Range& range = loop.range;
   const auto bound = [&](const Expr& expr) { return exprs_.print(expr).text; };
+  if (may_overflow(loop)) {
+    return fmt::format("for ([[maybe_unused]] const int64_t {} : rt::Steps({}, {}, {}))", index,
+                       bound(range.begin), bound(range.end), loop.downward ? -loop.step : loop.step);
+  }
   const std::string first = bound(loop.downward ? apply(Op::Sub, {range.end, poly(1)}) : range.begin);
   const std::string limit = loop.downward ? ">= " + bound(range.begin) : "< " + bound(range.end);
-  names_.open_scope();
-  const std::string index = names_.declare_index(range.index);
   const char sign = loop.downward ? '-' : '+';
   const std::string step = loop.step == 1 ? fmt::format("{0}{0}{1}", sign, index)
                                           : fmt::format("{} {}= {}", index, sign, loop.step);
-  code.block(fmt::format("for (int64_t {0} = {1}; {0} {2}; {3})", index, first, limit, step),
-             print_in_scope(loop.body));
+  return fmt::format("for (int64_t {0} = {1}; {0} {2}; {3})", index, first, limit, step);
+}
+
+void StatementPrinter::add(Code& code, const For& loop) {
+  names_.open_scope();
+  const std::string head = loop_head(loop, names_.declare_index(loop.range.index));
+  code.block(head, print_in_scope(loop.body));
   names_.close_scope();
 }
 

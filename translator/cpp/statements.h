@@ -36,6 +36,7 @@ class StatementPrinter {
   static void add_call(Code& code, const std::string& call, Lambda lambda, bool can_fail,
                        std::string_view attribute = {});
   std::string lanes_call(const std::string& function, const loops::Lanes& lanes);
+  std::string loop_head(const loops::For& loop, const std::string& index);
   std::string matrix(const loops::Matrix& view);
   std::string count_of(loops::BufferId buffer);
   std::vector<std::pair<std::string, std::string>> parameters_of(const loops::Kernel& kernel);

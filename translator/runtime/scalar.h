@@ -142,6 +142,29 @@ Float<T> floor_div(T a, T b) {
   return T(quotient == 0 ? __builtin_copysign(0, a / b) : quotient);
 }
 
+/// The values of a loop over [first, limit) whose counter could overflow. A negative step goes down from the
+/// last.
+class Steps {
+ public:
+  Steps(int64_t first, int64_t limit, int64_t step)
+      : value_(step > 0 ? first : sub<int64_t>(limit, 1)), step_(step) {
+    if (first < limit) left_ = (uint64_t(limit) - uint64_t(first) - 1) / uint64_t(abs(step)) + 1;
+  }
+  [[nodiscard]] Steps begin() const { return *this; }
+  [[nodiscard]] static uint64_t end() { return 0; }
+  bool operator!=(uint64_t none) const { return left_ != none; }
+  int64_t operator*() const { return value_; }
+  void operator++() {
+    value_ = add(value_, step_);
+    --left_;
+  }
+
+ private:
+  int64_t value_;
+  int64_t step_;
+  uint64_t left_ = 0;
+};
+
 /// A float as an integer: truncates toward zero and saturates, and NaN gives 0.
 template <class To, class From>
 Integer<To> saturate(From a) {

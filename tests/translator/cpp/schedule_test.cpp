@@ -113,6 +113,13 @@ TEST_CASE("carried values that change places are not lost") {
                   "a = b", "b = old"})));
 }
 
+TEST_CASE("a loop's counter does not overflow past its last value") {
+  CHECK(check_equals_reference(
+      program_of({"n: input i64", "up: output i64", "down: output i64"},
+                 {"{for: 9223372036854775800 <= t < 9223372036854775807, step: 5, do: [up += t % 10 + 1]}",
+                  "{for: n + 9 > t >= n, step: 4, do: [down = 10 * down + t]}"})));
+}
+
 TEST_CASE("only work that pays is shared among threads") {
   const auto shares = [](const std::string& size) {
     return count_of(
