@@ -3,8 +3,19 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>= 0.61',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=plain', 'optimization=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=2',
+    'buildtype=plain',
+    'optimization=2',
+    # Most of the time to compile a file goes to its headers, so each folder is compiled as one unit.
+    'unity=on',
+    'unity_size=100',
+  ],
 )
+
+# Structs are built with designated initialisers, which leave the other fields empty on purpose.
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 
 fmt_dep = dependency('fmt', include_type: 'system')
 yaml_dep = dependency('yaml-cpp', include_type: 'system')

@@ -99,8 +99,8 @@ struct Loop {
   std::vector<ValueId> carried = {};
   /// A `while` only: runs before each pass, and its one result, a `bool` scalar, says whether to go on.
   /// It changes no state, and the body does not use its values.
-  std::optional<Block> test = {};
-  Block body = {};
+  std::optional<Block> test;
+  Block body;
 };
 
 /// A run-time `if` on input 0, a `bool` scalar. The outputs are the results of the block that ran.

@@ -1,4 +1,5 @@
-core_sources = files(
+# Each folder adds a part, which a unity build compiles as one unit.
+core_parts = {'base': files(
   'arithmetic.cpp',
   'bind.cpp',
   'diagnostic.cpp',
@@ -15,9 +16,9 @@ core_sources = files(
   'tensor.cpp',
   'verify.cpp',
   'verify_hierarchy.cpp',
-)
+)}
 
-core_sources += custom_target(
+resources = custom_target(
   'resources',
   input: resource_files,
   output: 'resources.cpp',
@@ -31,12 +32,15 @@ if not protobuf_dep.version().contains(protoc_release)
   error('protoc is release @0@, but the protobuf library is @1@'.format(protoc_release, protobuf_dep.version()))
 endif
 protoc_command = [protoc, '--proto_path=@SOURCE_ROOT@', '--cpp_out=@BUILD_ROOT@', '@INPUT@']
-core_sources += custom_target(
+hdfg_proto = custom_target(
   'hdfg_proto',
   input: 'hdfg.proto',
   output: ['hdfg.pb.cc', 'hdfg.pb.h'],
   command: protoc_command,
 )
+
+core_parts += {'messages': hdfg_proto, 'resources': resources}
+generated_headers = [hdfg_proto[1]]
 
 subdir('flatten')
 subdir('instantiate')
@@ -48,6 +52,16 @@ subdir('store')
 subdir('syntax')
 
 core_deps = [fmt_dep, json_dep, protobuf_dep, yaml_dep, zip_dep]
-core_lib = static_library('hdfg', core_sources, include_directories: root_include, dependencies: core_deps,
-  implicit_include_directories: false)
+parts = []
+foreach name, sources : core_parts
+  parts += static_library(
+    'hdfg_' + name,
+    sources,
+    name in ['io', 'store'] ? generated_headers : [],
+    include_directories: root_include,
+    dependencies: core_deps,
+    implicit_include_directories: false,
+  )
+endforeach
+core_lib = static_library('hdfg', link_whole: parts)
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include, dependencies: core_deps)

@@ -1,5 +1,5 @@
-core_sources += files(
+core_parts += {'flatten': files(
   'flatten.cpp',
   'known_checks.cpp',
   'map_axis.cpp',
-)
+)}

@@ -5,7 +5,7 @@
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -354,4 +354,4 @@ void Elaborator::emit_equation(const Target& target, const Part& part, TensorBin
   scope_->names.insert_or_assign(target.name, std::move(tensor));
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

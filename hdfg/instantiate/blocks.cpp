@@ -7,7 +7,7 @@
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/frame.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 constexpr int64_t kMaxUnrolledPasses = 1'000'000;
@@ -306,4 +306,4 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const Location
   builder_.emit(std::move(node));
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -6,7 +6,7 @@
 #include "hdfg/facts.h"
 #include "hdfg/interpret/interpreter.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 bool is_bare_symbol(const Dim& dim) {
@@ -200,4 +200,4 @@ Shape Builder::broadcast(const Shape& a, const Shape& b, const Location& at,
   return result;
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -9,7 +9,7 @@
 #include "hdfg/graph.h"
 #include "hdfg/instantiate/term.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// A value is needed at translation and cannot be had: it depends on an input, a symbol or a missing param.
 class Unavailable : public Error {
@@ -105,4 +105,4 @@ class Builder {
 /// Turns the ValueIds that the node's expressions read into slots, adding to its inputs.
 void assign_slots(Node& node);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -6,7 +6,7 @@
 #include "hdfg/instantiate/signature.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -283,4 +283,4 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
   return results;
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -3,7 +3,7 @@
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -141,4 +141,4 @@ Binding Elaborator::word(const Declaration& declared, const Syntax& syntax) {
               syntax.is(Form::Name) ? syntax.text : "same");
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

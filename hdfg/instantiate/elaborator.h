@@ -12,7 +12,7 @@
 #include "hdfg/instantiate/frame.h"
 #include "hdfg/instantiate/indices.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 class Elaborator {
  public:
@@ -181,4 +181,4 @@ class Elaborator {
   std::set<ValueId> unnamed_results_;  ///< Results of this statement's calls, which a target may take over.
 };
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -9,7 +9,7 @@
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -455,4 +455,4 @@ Term Elaborator::function(const Syntax& call) {
   return result;
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

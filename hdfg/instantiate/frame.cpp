@@ -9,7 +9,7 @@
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/syntax/parser.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 constexpr int64_t kMaxLetSize = 4096;
@@ -320,4 +320,4 @@ ValueId Frame::current(const std::string& name, const TensorBinding& tensor, con
   return tensor.value != kNone ? tensor.value : builder_.zeros(name, tensor.type, tensor.shape, at);
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

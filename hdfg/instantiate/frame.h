@@ -8,7 +8,7 @@
 #include "hdfg/instantiate/instantiator.h"
 #include "hdfg/names.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// What the scope has fixed of a component's dimensions, type variables and params, in declared order.
 [[nodiscard]] std::vector<Setting> settings_of(const Template& component, const Survey& survey,
@@ -97,4 +97,4 @@ class Frame {
   bool unrolled_under_dimension_test_ = false;
 };
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -9,7 +9,7 @@
 #include "hdfg/names.h"
 #include "hdfg/syntax/tensor_text.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 Tensor as_tensor(const std::variant<Tensor, std::string>& value, const std::string& name) {
@@ -108,4 +108,4 @@ Tensor DefaultFiles::read(const Declaration& declared, const Module& module) {
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -8,7 +8,7 @@
 #include "hdfg/bindings.h"
 #include "hdfg/syntax/template.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// Hands out the user's params by flat name. Instantiation takes only those that shape the graph.
 class GivenValues {
@@ -45,4 +45,4 @@ class DefaultFiles {
   std::map<std::string, NamedTensors> files_;
 };
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

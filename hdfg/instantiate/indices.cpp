@@ -5,7 +5,7 @@
 #include "hdfg/facts.h"
 #include "hdfg/names.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 bool is_polynomial(const Range& range) { return as_dim(range.begin) && as_dim(range.end); }
@@ -210,4 +210,4 @@ std::set<std::string> guard_indices(const Enclosure* where) {
   return indices;
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -8,7 +8,7 @@
 
 #include "hdfg/instantiate/builder.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 struct Index {
   /// An axis of a named tensor.
@@ -86,4 +86,4 @@ class Mapping {
 /// The indices that the conditions around `where` mention.
 [[nodiscard]] std::set<std::string> guard_indices(const Enclosure* where);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -10,6 +10,7 @@
 namespace hdfg {
 namespace {
 
+using namespace instantiation;
 using Form = Syntax::Form;
 
 void collect_mentions(const Syntax& syntax, std::set<std::string>& names) {

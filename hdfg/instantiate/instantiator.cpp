@@ -5,7 +5,7 @@
 #include "hdfg/facts.h"
 #include "hdfg/instantiate/frame.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 constexpr size_t kMaxCallDepth = 1000;
@@ -157,4 +157,4 @@ void Instantiator::warn(const Location& at, std::string message) {
   warnings_.push_back(std::move(warning));
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -13,7 +13,7 @@
 #include "hdfg/instantiate/given.h"
 #include "hdfg/instantiate/survey.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 class Frame;
 
@@ -86,4 +86,4 @@ class Instantiator {
   std::vector<ActiveCall> stack_;
 };
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -7,7 +7,7 @@
 #include "hdfg/instantiate/builder.h"
 #include "hdfg/interpret/interpreter.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 constexpr int64_t kMaxSymbolicPoints = 4096;
@@ -289,4 +289,4 @@ Expr Builder::fold_known(const Expr& expr) {
   });
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

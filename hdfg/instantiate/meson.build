@@ -1,4 +1,4 @@
-core_sources += files(
+core_parts += {'instantiate': files(
   'assignment.cpp',
   'blocks.cpp',
   'builder.cpp',
@@ -18,4 +18,4 @@ core_sources += files(
   'survey.cpp',
   'term.cpp',
   'typing.cpp',
-)
+)}

@@ -1,6 +1,6 @@
 #include "hdfg/instantiate/scope.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 std::optional<ComponentRef> component_of(const Module& module, const std::string& name) {
@@ -89,4 +89,4 @@ std::optional<StaticBinding> as_setting(const Contents& contents) {
   return StaticBinding{std::move(list), false, "param"};
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

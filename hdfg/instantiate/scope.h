@@ -11,7 +11,7 @@
 #include "hdfg/instantiate/term.h"
 #include "hdfg/syntax/template.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 struct ComponentRef {
   const Template* definition;
@@ -81,4 +81,4 @@ struct Scope {
 [[nodiscard]] std::optional<StaticBinding> as_setting(const Contents& contents);
 [[nodiscard]] bool may_be_setting(DType type, const Shape& shape);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

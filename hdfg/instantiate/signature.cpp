@@ -5,7 +5,7 @@
 #include "hdfg/instantiate/solver.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -265,4 +265,4 @@ BoundCall bind_call(Elaborator& elaborator, const ComponentRef& callee, Actuals 
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

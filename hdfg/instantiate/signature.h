@@ -6,7 +6,7 @@
 
 #include "hdfg/instantiate/elaborator.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// Which syntax goes with which declaration.
 struct MatchedArguments {
@@ -39,4 +39,4 @@ struct BoundCall {
 [[nodiscard]] BoundCall bind_call(Elaborator& elaborator, const ComponentRef& callee, Actuals actuals,
                                   const Location& at);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

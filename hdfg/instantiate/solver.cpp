@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -207,4 +207,4 @@ void ShapeSolver::bind_variadic(const Declaration& declared, const std::vector<T
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -7,7 +7,7 @@
 
 #include "hdfg/instantiate/elaborator.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// The elaborator must be looking names up in `scope`, the component's own.
 class ShapeSolver {
@@ -64,4 +64,4 @@ class ShapeSolver {
   std::map<std::string, std::string> origins_;
 };
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

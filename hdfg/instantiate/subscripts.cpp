@@ -5,7 +5,7 @@
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -260,4 +260,4 @@ void Elaborator::finish() {
   accesses_.clear();
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 using Form = Syntax::Form;
@@ -157,4 +157,4 @@ void for_each_call(const Syntax& syntax, const Scope& scope,
     visitor(syntax, *callee);
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

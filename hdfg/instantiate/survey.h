@@ -8,7 +8,7 @@
 
 #include "hdfg/instantiate/scope.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 struct Survey {
   std::vector<std::string> dimensions;  ///< Packs too, in order of first appearance.
@@ -39,4 +39,4 @@ void collect_writes(const std::vector<Statement>& body, const Scope& scope, Writ
 void for_each_call(const Syntax& syntax, const Scope& scope,
                    const std::function<void(const Syntax&, const ComponentRef&)>& visitor);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -5,7 +5,7 @@
 
 #include "hdfg/diagnostic.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 constexpr char kNotInUtf8 = '\xff';
@@ -134,4 +134,4 @@ std::optional<Dim> as_size(const Expr& expr) {
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -9,7 +9,7 @@
 #include "hdfg/expr.h"
 #include "hdfg/tensor.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// An array of `shape`, as one scalar expression of its axes. The slot of a Read is here a ValueId.
 ///
@@ -66,4 +66,4 @@ inline constexpr int64_t kMaxSettingSize = 64;
 /// An integer expression as a polynomial, if it is one. Sizes are taken to fit in `i32`.
 [[nodiscard]] std::optional<Dim> as_size(const Expr& expr);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

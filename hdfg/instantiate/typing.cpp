@@ -4,7 +4,7 @@
 
 #include "hdfg/diagnostic.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 namespace {
 
 bool fits(const Scalar& value, DType type) {
@@ -210,4 +210,4 @@ void expect_condition(const Term& term) {
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

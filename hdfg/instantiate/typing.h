@@ -8,7 +8,7 @@
 
 #include "hdfg/instantiate/term.h"
 
-namespace hdfg {
+namespace hdfg::instantiation {
 
 /// `f32`, or `an untyped fraction`.
 [[nodiscard]] std::string type_words(const Term& term);
@@ -35,4 +35,4 @@ void unify(std::span<Term> terms);
 /// Throws unless the term is `bool`.
 void expect_condition(const Term& term);
 
-}  // namespace hdfg
+}  // namespace hdfg::instantiation

@@ -1,4 +1,4 @@
-core_sources += files(
+core_parts += {'interpret': files(
   'accumulator.cpp',
   'column.cpp',
   'equation_runner.cpp',
@@ -7,4 +7,4 @@ core_sources += files(
   'frame.cpp',
   'interpreter.cpp',
   'lifetimes.cpp',
-)
+)}

@@ -1,4 +1,13 @@
-core_sources += files(
+onnx_tensor_proto = custom_target(
+  'onnx_tensor_proto',
+  input: 'onnx_tensor.proto',
+  output: ['onnx_tensor.pb.cc', 'onnx_tensor.pb.h'],
+  command: protoc_command,
+)
+core_parts += {'onnx_messages': onnx_tensor_proto}
+generated_headers += onnx_tensor_proto[1]
+
+core_parts += {'io': files(
   'csv.cpp',
   'csv_number.cpp',
   'files.cpp',
@@ -12,11 +21,4 @@ core_sources += files(
   'yaml_fields.cpp',
   'yaml_scalar.cpp',
   'yaml_tree.cpp',
-)
-
-core_sources += custom_target(
-  'onnx_tensor_proto',
-  input: 'onnx_tensor.proto',
-  output: ['onnx_tensor.pb.cc', 'onnx_tensor.pb.h'],
-  command: protoc_command,
-)
+)}

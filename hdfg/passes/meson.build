@@ -1,4 +1,4 @@
-core_sources += files(
+core_parts += {'passes': files(
   'analysis.cpp',
   'check_sizes.cpp',
   'fold_constants.cpp',
@@ -8,4 +8,4 @@ core_sources += files(
   'remove_dead_code.cpp',
   'simplify_indices.cpp',
   'simplify_updates.cpp',
-)
+)}

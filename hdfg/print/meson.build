@@ -1,4 +1,4 @@
-core_sources += files(
+core_parts += {'print': files(
   'design.cpp',
   'design_body.cpp',
   'design_tensors.cpp',
@@ -9,4 +9,4 @@ core_sources += files(
   'notation.cpp',
   'statement.cpp',
   'yaml_text.cpp',
-)
+)}

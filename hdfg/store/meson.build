@@ -1,4 +1,4 @@
-core_sources += files(
+core_parts += {'store': files(
   'graph_reader.cpp',
   'graph_writer.cpp',
   'spelling.cpp',
@@ -7,4 +7,4 @@ core_sources += files(
   'table_writer.cpp',
   'template_reader.cpp',
   'template_writer.cpp',
-)
+)}

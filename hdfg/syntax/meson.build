@@ -1,1 +1,1 @@
-core_sources += files('lexer.cpp', 'parser.cpp', 'syntax.cpp', 'template.cpp', 'tensor_text.cpp')
+core_parts += {'syntax': files('lexer.cpp', 'parser.cpp', 'syntax.cpp', 'template.cpp', 'tensor_text.cpp')}

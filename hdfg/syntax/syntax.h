@@ -42,8 +42,8 @@ struct Syntax {
   Location at = {};
   std::string text = {};
   Scalar number = {};
-  std::vector<Syntax> args = {};
-  std::vector<RangeSyntax> ranges = {};
+  std::vector<Syntax> args;
+  std::vector<RangeSyntax> ranges;
 
   [[nodiscard]] bool is(Form other) const { return form == other; }
 };

@@ -38,7 +38,7 @@ std::string run(const Program& program, const Texts& texts, const SymbolValues& 
   std::string text;
   for (const NamedTensors* tensors : {&outputs, &interpreter.state()}) {
     for (const auto& [name, tensor] : *tensors)
-      text += (text.empty() ? "" : " ") + name + "=" + to_string(to_list(tensor));
+      text += (text.empty() ? "" : " ") + name + "=" + to_string(instantiation::to_list(tensor));
   }
   return text;
 }

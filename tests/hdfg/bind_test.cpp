@@ -7,6 +7,7 @@
 #include "hdfg/syntax/tensor_text.h"
 #include "hdfg/verify.h"
 #include "tests/support/refusal.h"
+#include "tests/support/tensors.h"
 
 namespace hdfg {
 namespace {
@@ -39,8 +40,6 @@ components:
           - y[i] += sum[h](bias[h]) + copies * fixed[0]
 dims: {F: 1}
 )";
-
-Tensor floats(std::string_view text) { return parse_tensor_text(text).converted(DType::F32); }
 
 Program bound(const Bindings& bindings, bool flat = false) {
   const Program program = load_yaml(kDesign).program;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "hdfg/flatten/flatten.h"
 #include "hdfg/graph.h"
 
 namespace hdfg::testing {
@@ -27,6 +28,10 @@ struct NamedProgram {
 /// `path` is relative to the project's root.
 [[nodiscard]] Program load_sample(const std::string& path);
 [[nodiscard]] Program program_of(const std::string& yaml);
+
+[[nodiscard]] inline FlattenOptions keeping(const std::string& component) {
+  return {.keep = [component](const Graph& callee) { return callee.signature().component == component; }};
+}
 
 /// The nodes of one kind, those in blocks too.
 template <class T>

@@ -1,4 +1,4 @@
-translator_sources += files(
+translator_parts += {'config': files(
   'config.cpp',
   'rules.cpp',
-)
+)}

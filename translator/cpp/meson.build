@@ -1,4 +1,4 @@
-translator_sources += files(
+translator_parts += {'cpp': files(
   'constants.cpp',
   'cpp.cpp',
   'expressions.cpp',
@@ -8,4 +8,4 @@ translator_sources += files(
   'source.cpp',
   'statements.cpp',
   'text.cpp',
-)
+)}

@@ -1,4 +1,4 @@
-translator_sources += files(
+translator_parts += {'loops': files(
   'access.cpp',
   'borders.cpp',
   'bounds.cpp',
@@ -17,4 +17,4 @@ translator_sources += files(
   'reductions.cpp',
   'row_loops.cpp',
   'rows.cpp',
-)
+)}

@@ -9,7 +9,7 @@ namespace {
 
 /// Shorter rows are faster on vectors that run across them; fewer rows would leave workers idle.
 constexpr int64_t kShortestRow = 8;
-constexpr int64_t kFewestRows = 4;
+constexpr int64_t kFewestSharedRows = 4;
 constexpr size_t kMostMembers = 16;
 
 bool is_below(const Dim& size, int64_t limit) { return size.constant().value_or(limit) < limit; }
@@ -90,7 +90,7 @@ RowGroup row_group_at(const Graph& graph, std::span<const Node* const> nodes) {
   if (nodes.front()->as<Equation>() == nullptr) return best;
   Shape rows = graph.value(nodes.front()->outputs[0]).shape;
   for (int dropped = 0; dropped < 2 && !rows.empty(); ++dropped, rows.pop_back()) {
-    if (is_below(product(rows), kFewestRows)) continue;
+    if (is_below(product(rows), kFewestSharedRows)) continue;
     GroupFinder finder(graph, rows);
     size_t count = 0;
     while (count < std::min(nodes.size(), kMostMembers) && finder.add(*nodes[count])) ++count;

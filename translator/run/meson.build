@@ -1,4 +1,4 @@
-translator_sources += files(
+translator_parts += {'run': files(
   'compare.cpp',
   'cpp_kernel.cpp',
   'feed.cpp',
@@ -7,4 +7,4 @@ translator_sources += files(
   'random_tensors.cpp',
   'runner.cpp',
   'trace.cpp',
-)
+)}

@@ -27,10 +27,6 @@ std::vector<NamedProgram> hard_calls() {
   return programs;
 }
 
-FlattenOptions keeping(const std::string& component) {
-  return {.keep = [component](const Graph& callee) { return callee.signature().component == component; }};
-}
-
 /// Each way to flatten the program: to each depth, keeping each component, and fully.
 std::vector<std::pair<std::string, FlattenOptions>> all_options(const Program& program) {
   const Program flat = flatten(program);

@@ -11,10 +11,6 @@
 namespace hdfg::testing {
 namespace {
 
-FlattenOptions keeping(const std::string& component) {
-  return {.keep = [component](const Graph& callee) { return callee.signature().component == component; }};
-}
-
 std::string reprinted(const std::string& statement) {
   const Program program = program_of(R"(components:
   main:

@@ -11,6 +11,7 @@
 #include "hdfg/syntax/template.h"
 #include "hdfg/syntax/tensor_text.h"
 #include "tests/support/refusal.h"
+#include "tests/support/tensors.h"
 
 namespace hdfg {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 constexpr std::array kFormats = {StoredFormat::Binary, StoredFormat::Text, StoredFormat::Json};
 
 std::string file(const std::string& name) { return PROJECT_ROOT "/tests/hdfg/store/files/" + name; }
-Tensor floats(std::string_view text) { return parse_tensor_text(text).converted(DType::F32); }
 Bindings with_bias() { return {.params = {{"bias", "[10, 20]"}}}; }
 Program sample() { return load_yaml(read_file(file("sample.yaml")), with_bias()).program; }
 

@@ -13,8 +13,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-
 constexpr const char* kHelpers = R"(  smooth:
     args:
       - x: input T[L]

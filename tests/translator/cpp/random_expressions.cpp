@@ -8,7 +8,6 @@
 namespace hdfg {
 namespace {
 
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 /// No dimension is larger.
 constexpr double kLongestAxis = 100;
 

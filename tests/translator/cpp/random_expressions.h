@@ -2,6 +2,7 @@
 // results.
 #pragma once
 
+#include <limits>
 #include <random>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ class Dice {
  private:
   std::mt19937_64 random_;
 };
+
+inline constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 struct RandomTensor {
   std::string name;
