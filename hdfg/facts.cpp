@@ -173,6 +173,10 @@ void Facts::enter(const Range& range) {
   std::erase_if(indices_, [&](const Bounds& bounds) { return bounds.index == range.index; });
   std::erase_if(nonnegative_, is_stale);
   Bounds entered{range.index, as_safe_dim(range.begin), as_safe_dim(range.end)};
+  // A range that is entered does not end at its beginning, so `max(n, begin)` is `n`.
+  const Atom* end = entered.greatest ? entered.greatest->as_atom() : nullptr;
+  if (end != nullptr && end->kind == AtomKind::Max && entered.least == end->right)
+    entered.greatest = Dim(end->left);
   if (entered.greatest) entered.greatest = *entered.greatest - 1;
   indices_.push_back(std::move(entered));
   for (Bounds& bounds : indices_) {

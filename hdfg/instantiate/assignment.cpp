@@ -43,9 +43,7 @@ void order_by_axis(Equation& equation) {
     const auto range = std::ranges::find(equation.ranges, *index, &Range::index);
     if (range != equation.ranges.end()) ordered.push_back(*range);
   }
-  const auto is_fixed = [](const Range& range) {
-    return !has_indices(range.begin->poly) && !has_indices(range.end->poly);
-  };
+  const auto is_fixed = [](const Range& range) { return bound_indices(range).empty(); };
   if (ordered.size() == equation.ranges.size() && std::ranges::all_of(ordered, is_fixed))
     equation.ranges = std::move(ordered);
 }
@@ -62,17 +60,48 @@ ValueId copied_value(const Equation& equation, const Shape& shape, const Builder
   return value->slot;
 }
 
-bool is_narrow_reduction(const Term& value, DType stored) {
-  const Expr& expr = value.expr;
-  const bool can_wrap =
-      expr->op == Op::Reduce && (expr->reduction == Reduction::Sum || expr->reduction == Reduction::Prod);
-  return can_wrap && !value.untyped && is_integer(value.type) && info(value.type).bits < info(stored).bits;
+/// Emits an equation over `base`, and gives the new version. An equation's bounds must be polynomials, so the
+/// ranges up to the last that has others become loops around it. Each pass still reads the old version.
+ValueId emit_write(Builder& builder, Node node, ValueId base, const Value& tensor) {
+  const auto new_version = [&] { return builder.add_value(tensor.name, tensor.type, tensor.shape); };
+  Equation& equation = *node.as<Equation>();
+  if (std::ranges::all_of(equation.ranges, is_polynomial)) {
+    equation.has_base = base != kNone;
+    node.inputs.assign(equation.has_base ? 1 : 0, base);
+  } else {
+    Loop loop{.range = equation.ranges.front(), .carried = {new_version()}};
+    equation.ranges.erase(equation.ranges.begin());
+    const Location at = node.at;
+    if (base == kNone) base = builder.zeros(tensor.name, tensor.type, tensor.shape, at);
+    builder.open_block(loop.range);
+    loop.body.results = {emit_write(builder, std::move(node), loop.carried[0], tensor)};
+    loop.body.nodes = builder.close_block();
+    node = {.op = std::move(loop), .inputs = {base}, .at = at};
+  }
+  const ValueId result = node.outputs.emplace_back(new_version());
+  builder.emit(std::move(node));
+  return result;
+}
+
+/// The type of a sum or product that may wrap before it is stored as a wider type: the value itself, or one
+/// of 8 or 16 bits anywhere in it.
+std::optional<DType> narrow_reduction(const Term& value, DType stored) {
+  std::optional<DType> found;
+  visit(value.expr, [&](const Expr& expr) {
+    const bool can_wrap = expr->op == Op::Reduce && is_integer(expr->type) &&
+                          (expr->reduction == Reduction::Sum || expr->reduction == Reduction::Prod);
+    const int bits = info(expr->type).bits;
+    if (can_wrap && bits < info(stored).bits && (bits < 32 || expr.id() == value.expr.id()))
+      found = expr->type;
+  });
+  return found;
 }
 
 }  // namespace
 
 void Elaborator::assign(const Assignment& statement, const std::string& name) {
   statement_ = &statement;
+  may_change_state_ = true;
   declare_indices(statement);
   std::vector<Target> targets;
   for (const Syntax& target : statement.targets) targets.push_back(target_of(target, statement));
@@ -89,7 +118,19 @@ void Elaborator::assign(const Assignment& statement, const std::string& name) {
       define_local(targets[n], values[n], name);
     }
   }
+  write_state();
+}
+
+void Elaborator::write_state() {
   for (const auto& [target, value] : state_writes_) write(target, value, std::nullopt, {});
+}
+
+Expr Elaborator::branch_condition(const Syntax& syntax) {
+  may_change_state_ = true;
+  Expr holds = settled(scalar_condition(syntax));
+  finish();
+  write_state();
+  return holds;
 }
 
 void Elaborator::declare_indices(const Assignment& statement) {
@@ -104,16 +145,27 @@ void Elaborator::declare_indices(const Assignment& statement) {
   }
   for (const RangeSyntax& range : statement.ranges) {
     for (Index* index : bind_range(range)) {
-      for (Expr* bound : {&index->range.begin, &index->range.end}) {
-        if (!as_dim(*bound))
-          *bound = poly(
-              size_of(*bound, range.at, "the range of an equation, unlike that of a reduction or a loop,"));
-      }
+      for (Expr* bound : {&index->range.begin, &index->range.end}) *bound = equation_bound(*bound, range.at);
       if (std::ranges::find(statement_indices_, index) == statement_indices_.end())
         statement_indices_.push_back(index);
     }
   }
   if (!statement_indices_.empty()) order_indices(statement);
+}
+
+/// A polynomial where the bound is one. Any other, such as `2 ** t`, stays as it is.
+Expr Elaborator::equation_bound(const Expr& bound, const Location& at) {
+  if (as_dim(bound)) return bound;
+  visit(bound, [&](const Expr& part) {
+    if (part->op != Op::Read || builder_.is_known(part->slot)) return;
+    throw Error(at,
+                "the range of an equation cannot read '{}', which is not known at translation; that of a "
+                "reduction or a loop can",
+                builder_.value(part->slot).name);
+  });
+  if (!free_indices(bound).empty()) return bound;
+  const std::optional<Dim> size = as_size(settled(untyped_term(bound)));
+  return size ? poly(*size) : bound;
 }
 
 /// In order of first appearance, except that an index comes after those that its bounds mention.
@@ -130,8 +182,7 @@ void Elaborator::order_indices(const Assignment& statement) {
   while (!waiting.empty()) {
     const auto next = std::ranges::find_if(waiting, [&](const Index* index) {
       return std::ranges::none_of(waiting, [&](const Index* other) {
-        return mentions_index(index->range.begin->poly, other->range.index) ||
-               mentions_index(index->range.end->poly, other->range.index);
+        return bound_indices(index->range).contains(other->range.index);
       });
     });
     if (next == waiting.end())
@@ -226,11 +277,11 @@ Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& va
     const bool is_unit = item.is(Form::Spread) && as_dim(subscript) == Dim(0);
     if (!is_unit && (index == statement_indices_.end() || std::ranges::count(part.subscripts, subscript) > 0))
       throw refuse(item);
-    const Dim size = is_unit ? 1 : *as_dim((*index)->range.end);
-    if (!is_unit && (as_dim((*index)->range.begin) != Dim(0) || has_indices(size))) throw refuse(item);
-    shape.push_back(size.is_constant() ? max(size, 0) : size);
-    builder_.require_size(shape.back(), item.at,
-                          [&] { return fmt::format("the range of '{}'", (*index)->name); });
+    const std::optional<Dim> size = is_unit ? Dim(1) : as_dim((*index)->range.end);
+    if (!size || has_indices(*size) || (!is_unit && as_dim((*index)->range.begin) != Dim(0)))
+      throw refuse(item);
+    shape.push_back(builder_.at_least_zero(*size));
+    if (!is_unit) (*index)->range.end = poly(shape.back());
     part.subscripts.push_back(subscript);
   };
   if (slices > remaining.size()) throw refuse(target);
@@ -261,6 +312,7 @@ void Elaborator::define_local(const Target& target, const Term& value, const std
   }
   TensorBinding tensor{kNone,        stays_untyped ? value.type : settled_type(value), {}, Kind::Local, false,
                        stays_untyped};
+  tensor.was_untyped = value.untyped;
   // An untyped value meets the tensor that a block carries, which cannot change its type.
   const auto* before = frame_.is_carried(target.name) ? scope_->find_as<TensorBinding>(target.name) : nullptr;
   if (before != nullptr && value.untyped && family_of(value.type) <= family_of(before->type))
@@ -294,11 +346,11 @@ void Elaborator::write(const Target& target, const Term& value, std::optional<Op
         "'{}' became {} when it was first assigned, and this would narrow {} into it; declare it in 'locals'",
         target.name, name_of(tensor.type), type_words(value));
   }
-  if (is_narrow_reduction(value, tensor.type)) {
+  if (const std::optional<DType> narrow = narrow_reduction(value, tensor.type)) {
     frame_.instantiator().warn(statement_->value.at,
                                fmt::format("this reduction is computed in {0} and may wrap before it becomes "
                                            "{1}; cast its terms, as in {1}(x[k])",
-                                           name_of(value.type), name_of(tensor.type)));
+                                           name_of(*narrow), name_of(tensor.type)));
   }
   const std::string what = fmt::format("'{}'", target.name);
   if (!update)
@@ -342,14 +394,9 @@ void Elaborator::emit_equation(const Target& target, const Part& part, TensorBin
     Value& result = builder_.graph().value(tensor.value = copied);
     result.name = result.alias = target.name;
   } else {
-    equation.has_base = !is_plain && tensor.value != kNone;
-    std::vector<ValueId> inputs(equation.has_base ? 1 : 0, tensor.value);
-    tensor.value = builder_.add_value(target.name, tensor.type, tensor.shape);
-    builder_.emit({.op = std::move(equation),
-                   .inputs = std::move(inputs),
-                   .outputs = {tensor.value},
-                   .name = name,
-                   .at = target.syntax->at});
+    Node node{.op = std::move(equation), .name = name, .at = target.syntax->at};
+    tensor.value = emit_write(builder_, std::move(node), is_plain ? kNone : tensor.value,
+                              {target.name, tensor.type, tensor.shape});
   }
   scope_->names.insert_or_assign(target.name, std::move(tensor));
 }

@@ -6,6 +6,7 @@
 #include "hdfg/facts.h"
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/frame.h"
+#include "hdfg/instantiate/typing.h"
 
 namespace hdfg::instantiation {
 namespace {
@@ -237,9 +238,7 @@ void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Locati
 }
 
 void Frame::run_if(const IfBlock& block, const Location& at) {
-  Elaborator elaborator(*this);
-  const Expr condition = elaborator.settled(elaborator.scalar_condition(block.condition.syntax));
-  elaborator.finish();
+  const Expr condition = Elaborator(*this).branch_condition(block.condition.syntax);
   const bool tests_dimension =
       std::ranges::any_of(free_names(block.condition.syntax), [&](const std::string& name) {
         const auto* numbers = scope_.find_as<StaticBinding>(name);
@@ -251,14 +250,34 @@ void Frame::run_if(const IfBlock& block, const Location& at) {
     *decided ? skip(block.otherwise) : run(block.otherwise);
     return;
   }
-  std::set<std::string> symbols = undecided_symbols_;
+  std::set<std::string> symbols;
   if (builder_.unknown_in(condition).empty()) collect_symbols(condition, symbols);
-  const Temporarily undecided(undecided_symbols_, std::move(symbols));
-  run_branches(block, builder_.materialize(untyped_term(condition), "condition", block.condition.source.at),
-               at);
+  const Temporarily undecided(undecided_symbols_, symbols.empty() ? undecided_symbols_ : symbols);
+  try {
+    run_branches(block, builder_.materialize(untyped_term(condition), "condition", block.condition.source.at),
+                 symbols, at);
+  } catch (Error& error) {
+    error.locate(at);
+    if (!symbols.empty() && error.diagnostic().notes.size() < 2) {
+      error.note(block.condition.source.at, "both branches of this 'if' must be valid, as " +
+                                                needs_symbols(symbols).diagnostic().main.message);
+    }
+    throw;
+  }
 }
 
-void Frame::run_branches(const IfBlock& block, ValueId condition, const Location& at) {
+/// A new local that one branch makes of an untyped value takes the type that the other gives it.
+void Frame::meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
+                              const Location& at) {
+  if (!own.was_untyped || own.type == type || family_of(own.type) > family_of(type)) return;
+  builder_.open_block();
+  own.value = builder_.materialize(cast_term(builder_.whole(own.value), type), name, at);
+  own.type = type;
+  block.nodes.push_back(std::move(builder_.close_block().front()));
+}
+
+void Frame::run_branches(const IfBlock& block, ValueId condition, const std::set<std::string>& symbols,
+                         const Location& at) {
   Snapshot before = snapshot({&block.then, &block.otherwise});
   std::set<std::string> outer;
   for (auto& [name, binding] : before) {
@@ -290,6 +309,10 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const Location
       continue;
     }
     if (then->value == otherwise->value) continue;
+    if (!binding) {
+      meet_other_branch(name, std::get<TensorBinding>(*ends[0].at(name)), blocks[0], otherwise->type, at);
+      meet_other_branch(name, std::get<TensorBinding>(*ends[1].at(name)), blocks[1], then->type, at);
+    }
     if (then->type != otherwise->type || then->shape != otherwise->shape) {
       throw Error(at,
                   "'{}' is {} if this condition holds, but {} if not; it must have one type and shape, so "
@@ -300,6 +323,10 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const Location
     blocks[1].results.push_back(otherwise->value);
     TensorBinding merged = *then;
     node.outputs.push_back(merged.value = builder_.add_value(name, merged.type, merged.shape));
+    if (!symbols.empty() && builder_.is_known(then->value) && builder_.is_known(otherwise->value)) {
+      builder_.supply(merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); });
+    }
+    merged.was_untyped = false;
     scope_.names.insert_or_assign(name, std::move(merged));
   }
   node.op = Branch{std::move(blocks[0]), std::move(blocks[1])};

@@ -180,6 +180,20 @@ void Builder::require_size(const Dim& size, const Location& at, const std::funct
           [&] { return fmt::format("{} is {}, and a size cannot be negative", what(), to_string(size)); });
 }
 
+void Builder::assume_size(const Dim& size) {
+  if (!size.is_constant() && size.as_atom() == nullptr)
+    assumed_.assume(apply(Op::GreaterEqual, {poly(size), Expr()}));
+}
+
+Dim Builder::at_least_zero(const Dim& size) const {
+  if (size.is_constant()) return max(size, 0);
+  Facts facts = assumed_;
+  for (const OpenBlock& block : blocks_) {
+    for (const auto& [symbols, condition] : block.checked) facts.assume(condition);
+  }
+  return facts.proves_nonnegative(size) ? size : max(size, 0);
+}
+
 void Builder::require_equal(const Dim& a, const Dim& b, const Location& at,
                             const std::function<std::string()>& message) {
   if (a == b) return;

@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "hdfg/facts.h"
 #include "hdfg/graph.h"
 #include "hdfg/instantiate/term.h"
 
@@ -60,6 +61,10 @@ class Builder {
   /// Throws where the condition is false, and adds a Check where only the run can tell.
   void require(const Expr& condition, const Location& at, const std::function<std::string()>& message);
   void require_size(const Dim& size, const Location& at, const std::function<std::string()>& what);
+  /// `max(size, 0)`, in its plain form where the checks so far show its sign.
+  [[nodiscard]] Dim at_least_zero(const Dim& size) const;
+  /// Notes a size that a caller has checked.
+  void assume_size(const Dim& size);
   /// Requires that two sizes match.
   void require_equal(const Dim& a, const Dim& b, const Location& at,
                      const std::function<std::string()>& message);
@@ -99,6 +104,7 @@ class Builder {
 
   Graph graph_;
   std::vector<OpenBlock> blocks_;
+  Facts assumed_;
   std::unordered_map<ValueId, Knowledge> known_;
 };
 

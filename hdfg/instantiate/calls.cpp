@@ -128,10 +128,10 @@ Term Elaborator::state_argument(const Syntax& syntax, const Declaration& declare
                 declared.name,
                 binding != nullptr ? fmt::format(", but '{}' is {}", name->text, role_of(*binding)) : "");
   }
-  if (statement_ == nullptr) throw Error(syntax.at, "a call with state needs a statement of its own");
+  if (!may_change_state_) throw Error(syntax.at, "a call with state needs a statement of its own");
   if (!state_arguments_.insert(name->text).second)
     throw Error(syntax.at, "'{}' is passed as state twice in one statement", name->text);
-  for (const Syntax& target : statement_->targets) {
+  for (const Syntax& target : statement_ != nullptr ? statement_->targets : std::span<const Syntax>()) {
     if (tensor_name(target)->text == name->text)
       throw Error(syntax.at, "'{}' is passed as state, so it cannot also be the statement's target",
                   name->text);
@@ -154,7 +154,7 @@ Term Elaborator::state_argument(const Syntax& syntax, const Declaration& declare
 }
 
 void Elaborator::check_stateful_call(const Syntax& syntax, const ComponentRef& callee) const {
-  if (statement_ == nullptr)
+  if (!may_change_state_)
     throw Error(syntax.at, "'{}' has state, so its call needs a statement of its own", callee.name());
   for (const Enclosure* link : chain_of(where_)) {
     if (link->index == nullptr || link->index->reduces) {

@@ -43,6 +43,8 @@ class Elaborator {
   Expr integer(const Syntax& syntax);
   Term condition(const Syntax& syntax);
   Term scalar_condition(const Syntax& syntax);
+  /// The whole condition of an `if`, settled where it can be. Its calls may change state.
+  Expr branch_condition(const Syntax& syntax);
   /// A string or a component, as `declared` holds.
   Binding word(const Declaration& declared, const Syntax& syntax);
   /// Over all the axes of a term.
@@ -151,9 +153,11 @@ class Elaborator {
 
   // assignment.cpp
   void declare_indices(const Assignment& statement);
+  Expr equation_bound(const Expr& bound, const Location& at);
   void order_indices(const Assignment& statement);
   Target target_of(const Syntax& syntax, const Assignment& statement);
   std::vector<Term> values_of(const Assignment& statement);
+  void write_state();
   void check_indices_in(const Syntax& target) const;
   void define_local(const Target& target, const Term& value, const std::string& name);
   Part new_local_part(const Syntax& target, const Term& value, Shape& shape);
@@ -176,6 +180,7 @@ class Elaborator {
   std::vector<Deferred> deferred_;
 
   const Assignment* statement_ = nullptr;
+  bool may_change_state_ = false;
   std::set<std::string> state_arguments_;
   std::vector<std::pair<Target, Term>> state_writes_;
   std::set<ValueId> unnamed_results_;  ///< Results of this statement's calls, which a target may take over.

@@ -280,9 +280,15 @@ Term Elaborator::conditional(const Syntax& syntax) {
 
 Term Elaborator::list_of(std::vector<Term> items, const Location& at) {
   if (items.empty()) return {Expr(), DType::I64, {0}, true};
-  Shape shape = common_shape(items, at);
-  if (std::ranges::any_of(items, [&](const Term& item) { return item.shape.size() != shape.size(); })) {
-    throw Error(at, "the items of this list differ in rank");
+  Shape shape = items[0].shape;
+  for (const Term& item : items) {
+    const auto message = [&] {
+      return fmt::format("the items of this list differ in shape: {} and {}", to_string(shape),
+                         to_string(item.shape));
+    };
+    if (item.shape.size() != shape.size()) throw Error(at, "{}", message());
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      builder_.require_equal(shape[axis], item.shape[axis], at, message);
   }
   const bool is_literal = std::ranges::all_of(items, &Term::is_literal);
   unify(items);

@@ -1,6 +1,7 @@
 #include "hdfg/instantiate/frame.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "hdfg/bind.h"
 #include "hdfg/facts.h"
@@ -91,6 +92,7 @@ void Frame::accept(const std::vector<Request::Argument>& arguments) {
     const Declaration& declared = *argument.declared;
     const std::string name = declared.is_variadic ? names.counted(declared.name) : declared.name;
     const ValueId value = builder_.add_value(name, argument.type, argument.shape);
+    for (const Dim& size : argument.shape) builder_.assume_size(size);
     if (argument.supplier) builder_.supply(value, argument.supplier);
     add_port(declared, {name, declared.kind, value});
     if (!declared.is_variadic) continue;
@@ -197,6 +199,27 @@ void Frame::declare_local(const Declaration& declared) {
   scope_.names.insert_or_assign(declared.name, std::move(tensor));
 }
 
+/// In declared order, except that each waits for the params that its shape and default mention.
+void Frame::declare_locals() {
+  const auto is_bound = [&](const std::string& name) { return scope_.find(name) != nullptr; };
+  std::vector<const Declaration*> waiting;
+  for (const Declaration& declared : definition().locals) waiting.push_back(&declared);
+  while (!waiting.empty()) {
+    const size_t count = waiting.size();
+    for (const Declaration* declared : std::exchange(waiting, {})) {
+      if (std::ranges::all_of(survey_.shape_needs.at(declared), is_bound) &&
+          std::ranges::all_of(survey_.default_needs.at(declared), is_bound)) {
+        declare_local(*declared);
+      } else {
+        waiting.push_back(declared);
+      }
+    }
+    if (waiting.size() == count)
+      throw Error(waiting[0]->at(), "the declaration of '{}' depends on itself, or on others that do",
+                  waiting[0]->name);
+  }
+}
+
 void Frame::declare_let(const Assignment& let) {
   const std::string& name = let.targets[0].text;
   Elaborator elaborator(*this);
@@ -282,7 +305,7 @@ Specialisation Frame::build() {
     declare_let(let);
     check_requirements(false);
   }
-  for (const Declaration& declared : definition().locals) declare_local(declared);
+  declare_locals();
   check_requirements(true);
   for (const Declaration& declared : definition().args) {
     if (declared.kind == Kind::Output) declare_local(declared);
@@ -292,7 +315,7 @@ Specialisation Frame::build() {
   builder_.graph().instances.push_back({.signature = std::move(signature), .at = definition().at});
 
   collect_writes(definition().body, scope_, written_);
-  for (const std::string& label : survey_.labels) scopes_.reserve(label);
+  for (const std::string& label : survey_.taken_scopes) scopes_.reserve(label);
   run(definition().body);
 
   builder_.graph().arguments = finish_ports(definition().args);

@@ -50,6 +50,7 @@ class Frame {
 
   void declare_word(const Declaration& declared);
   void declare_local(const Declaration& declared);
+  void declare_locals();
   void declare_let(const Assignment& let);
   Default default_of(const Declaration& declared, DType type, const Shape& shape);
   Contents external_contents(const Declaration& declared);
@@ -67,7 +68,11 @@ class Frame {
   void run_loop(Loop loop, const std::vector<Statement>& body, const Location& at,
                 const Expression* condition);
   void run_if(const IfBlock& block, const Location& at);
-  void run_branches(const IfBlock& block, ValueId condition, const Location& at);
+  /// `symbols` are those that would decide the condition if they were fixed.
+  void run_branches(const IfBlock& block, ValueId condition, const std::set<std::string>& symbols,
+                    const Location& at);
+  void meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
+                         const Location& at);
   /// Gives each call of the statement its scope, and returns the name of the statement's own node.
   std::string name_calls(const Statement& statement);
   void skip(const std::vector<Statement>& body);

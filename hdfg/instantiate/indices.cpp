@@ -8,14 +8,6 @@
 namespace hdfg::instantiation {
 namespace {
 
-bool is_polynomial(const Range& range) { return as_dim(range.begin) && as_dim(range.end); }
-
-std::set<std::string> bound_indices(const Range& range) {
-  std::set<std::string> indices = free_indices(range.begin);
-  indices.merge(free_indices(range.end));
-  return indices;
-}
-
 bool is_scalar(const Expr& condition) { return std::ranges::none_of(free_indices(condition), is_axis_index); }
 
 /// Where an index's axis of the box starts.
@@ -31,7 +23,7 @@ std::string how_to_give_range(const Index& index, const std::string& end) {
 /// everywhere.
 class WitnessSearch {
  public:
-  WitnessSearch(std::vector<Range> ranges, Dim subscript, Dim size)
+  WitnessSearch(std::vector<Range> ranges, Expr subscript, Dim size)
       : ranges_(std::move(ranges)), subscript_(std::move(subscript)), size_(std::move(size)) {}
 
   std::optional<std::map<std::string, Dim>> find() {
@@ -41,13 +33,13 @@ class WitnessSearch {
 
  private:
   [[nodiscard]] std::optional<int64_t> at_point(const Expr& expr) const {
-    const std::optional<Dim> dim = as_dim(expr);
-    return dim ? substitute_indices(*dim, point_).constant() : std::nullopt;
+    const std::optional<Dim> dim = as_dim(substitute_indices(expr, point_));
+    return dim ? dim->constant() : std::nullopt;
   }
 
   bool search(size_t depth, bool corners_only) {
     if (depth == ranges_.size()) {
-      const std::optional<int64_t> value = substitute_indices(subscript_, point_).constant();
+      const std::optional<int64_t> value = at_point(subscript_);
       return value && (*value < 0 || (size_.is_constant() && *value >= size_.offset()));
     }
     const std::optional<int64_t> begin = at_point(ranges_[depth].begin);
@@ -62,13 +54,21 @@ class WitnessSearch {
   }
 
   std::vector<Range> ranges_;
-  Dim subscript_;
+  Expr subscript_;
   Dim size_;
   std::map<std::string, Dim> point_;
-  int steps_left_ = 20000;
+  int steps_left_ = 5000;
 };
 
 }  // namespace
+
+bool is_polynomial(const Range& range) { return as_dim(range.begin) && as_dim(range.end); }
+
+std::set<std::string> bound_indices(const Range& range) {
+  std::set<std::string> indices = free_indices(range.begin);
+  indices.merge(free_indices(range.end));
+  return indices;
+}
 
 bool Index::is_rectangular(const Builder& builder) const {
   return is_polynomial(range) &&
@@ -106,8 +106,8 @@ std::vector<const Enclosure*> chain_of(const Enclosure* innermost) {
 }
 
 void check_access(const Access& access, const Builder& builder) {
-  const std::optional<Dim> subscript = as_dim(access.subscript);
-  if (!subscript || builder.in_conditional_block()) return;
+  const Expr& subscript = access.subscript;
+  if (contains(subscript, Op::Read) || builder.in_conditional_block()) return;
   std::vector<Range> ranges = builder.loop_variables();
   for (const Enclosure* link : chain_of(access.where)) {
     if (link->index == nullptr) return;
@@ -116,14 +116,20 @@ void check_access(const Access& access, const Builder& builder) {
   Facts facts;
   for (const Range& range : ranges) facts.enter(range);
   if (facts.proves_within(access.subscript, access.size)) return;
-  const auto point = WitnessSearch(std::move(ranges), *subscript, access.size).find();
+  // A negative constant is wrong for every size, so ranges that only the run knows do not excuse it.
+  if (subscript->op == Op::Const && subscript->value.integer < 0) {
+    std::erase_if(ranges, [](const Range& range) {
+      return range.begin->op != Op::Const || range.end->op != Op::Const;
+    });
+  }
+  const auto point = WitnessSearch(std::move(ranges), subscript, access.size).find();
   if (!point) return;
   std::string when;
   for (const auto& [index, value] : *point) {
-    if (mentions_index(*subscript, index))
+    if (free_indices(subscript).contains(index))
       when += fmt::format("{} {} = {}", when.empty() ? " at" : ",", index, to_string(value));
   }
-  const int64_t value = substitute_indices(*subscript, *point).offset();
+  const int64_t value = substitute_indices(subscript, *point)->value.integer;
   throw Error(access.at, "subscript {}{} is outside axis {} of '{}', whose size is {}{}", value, when,
               access.axis.second, access.axis.first, to_string(access.size),
               value < 0 && when.empty() ? "; subscripts do not wrap" : "");

@@ -10,6 +10,10 @@
 
 namespace hdfg::instantiation {
 
+[[nodiscard]] bool is_polynomial(const Range& range);
+/// The indices that its bounds mention.
+[[nodiscard]] std::set<std::string> bound_indices(const Range& range);
+
 struct Index {
   /// An axis of a named tensor.
   using Axis = std::pair<std::string, size_t>;

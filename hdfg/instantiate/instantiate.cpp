@@ -112,6 +112,8 @@ class TopBinder {
     bind_file_dimensions();
     observe_values();
     solve();
+    bind_from_files();
+    solve();
     std::vector<std::string> symbols = bind_symbols();
     solve();
     solver_.verify();
@@ -218,6 +220,20 @@ class TopBinder {
     }
   }
 
+  /// A file with an axis of 1 may be meant to broadcast, so it fixes only the dimensions that nothing else
+  /// has.
+  void bind_from_files() {
+    for (const Declaration& declared : top_.definition->args) {
+      if (!DefaultFiles::is_file_call(declared.initial) || given_.has(declared.name)) continue;
+      const Sizes shape = frame_.instantiator().files().read(declared, *top_.module).shape();
+      for (size_t axis = 0; axis < shape.size() && shape.size() == declared.shape.size(); ++axis) {
+        const Syntax& item = declared.shape[axis];
+        if (item.is(Form::Name) && is_size(item.text))
+          bind_dimension(item.text, shape[axis], item.at, "its file");
+      }
+    }
+  }
+
   void observe(const Declaration& declared, DType type, const Sizes& shape) {
     solver_.observe(declared, type, to_shape(shape), declared.at());
     observed_.insert(&declared);
@@ -286,6 +302,19 @@ class TopBinder {
   bool has_ellipsis_ = false;
 };
 
+/// A name in backquotes can spell the flat name of an instance's variable.
+void check_flat_names(const Graph& top) {
+  NameSet names;
+  for (const Port& port : top.arguments) {
+    if (port.kind == Kind::Input || port.kind == Kind::Output) names.reserve(port.name);
+  }
+  for (const Variable& variable : variables_of(top)) {
+    if (!names.reserve(variable.name))
+      throw Error(variable.port->at, "two tensors have the flat name '{}'; rename one, or its instance",
+                  variable.name);
+  }
+}
+
 }  // namespace
 
 Program instantiate(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings) {
@@ -295,6 +324,7 @@ Program instantiate(const Module& design, const Bindings& bindings, std::vector<
   Program program;
   program.symbols = TopBinder(frame, top, design, bindings).run();
   program.top = frame.build().graph;
+  check_flat_names(*program.top);
   program.values = std::move(instantiator.used_values());
   const Bindings rest = instantiator.given().remaining();
   return rest.params.empty() && rest.param_files.empty() ? program : hdfg::bind(program, rest, warnings);

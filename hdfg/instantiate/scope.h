@@ -29,6 +29,7 @@ struct TensorBinding {
   Kind kind = Kind::Local;
   bool is_declared = true;
   bool untyped = false;
+  bool was_untyped = false;  ///< Its type is only the one that untyped values settle in.
 };
 
 /// Numbers that need no tensor: a dimension, a pack, a setting, an index, an untyped local.

@@ -46,7 +46,7 @@ class Surveyor {
     for (const Declaration& declared : component_.locals) add_shape(declared, true);
     dimensions_.insert(result_.dimensions.begin(), result_.dimensions.end());
     for (const auto& [name, declared] : declared_) add_default(*declared);
-    collect_labels(component_.body, result_.labels);
+    collect_labels(component_.body, result_.taken_scopes);
     for_each_statement(component_.body,
                        [&](const Statement& statement) { collect_reads(statement, result_.names_read); });
     for (const Assignment& let : component_.lets) result_.names_read.merge(free_names(let.value));
@@ -58,6 +58,9 @@ class Surveyor {
  private:
   /// An argument's shape is matched at the call, before the component's own `let` names and locals exist.
   void add_shape(const Declaration& declared, bool sees_lets) {
+    if (const size_t slash = declared.name.find('/'); slash != std::string::npos) {
+      result_.taken_scopes.push_back(declared.name.substr(0, slash));
+    }
     if (!declared.type_variable.empty()) add_once(result_.type_variables, declared.type_variable);
     std::set<std::string>& needs = result_.shape_needs[&declared];
     for (const Syntax& size : declared.shape) {

@@ -18,7 +18,9 @@ struct Survey {
   /// does.
   std::map<const Declaration*, std::set<std::string>> shape_needs;
   std::map<const Declaration*, std::set<std::string>> default_needs;
-  std::vector<std::string> labels;  ///< Those that are scopes as they stand: outside unrolled loops.
+  /// Scopes that are taken: labels outside unrolled loops, and those in declared names such as
+  /// `dense0/weight`.
+  std::vector<std::string> taken_scopes;
   std::set<std::string> names_read;
 };
 

@@ -1,6 +1,7 @@
 #include "hdfg/instantiate/typing.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "hdfg/diagnostic.h"
 
@@ -131,6 +132,19 @@ Term negate(const Term& operand) {
   return result;
 }
 
+/// Whether untyped constants make a number that only `u64` holds, as `2 ** 63` does.
+bool reaches_top_bit(Op op, const std::vector<Term>& operands) {
+  const auto is_natural = [](const Term& term) {
+    return term.untyped && term.type == DType::I64 && term.expr->op == Op::Const &&
+           term.expr->value.integer >= 0;
+  };
+  if ((op != Op::Pow && op != Op::ShiftLeft) || !std::ranges::all_of(operands, is_natural)) return false;
+  const auto a = static_cast<double>(operands[0].expr->value.integer);
+  const auto b = static_cast<double>(operands[1].expr->value.integer);
+  const double estimate = op == Op::Pow ? std::pow(a, b) : a * std::exp2(b);
+  return estimate >= 0x1p63 && estimate <= 0x1p64;
+}
+
 /// The functions whose answer on an integer or a real number needs no operation.
 std::optional<Term> trivially(Op op, const Term& operand) {
   Term term = as_number(operand);
@@ -190,8 +204,15 @@ Term operate(Op op, std::vector<Term> operands) {
         operands, [](const Term& term) { return !term.untyped && real_type(term.type) == DType::F64; });
     for (Term& operand : operands) operand = as_float(operand, is_wide ? DType::F64 : DType::F32);
   }
+  if (reaches_top_bit(op, operands)) operands[0] = promoted(operands[0], DType::U64, true);
   unify_numbers(operands);
-  return applied(op, operands);
+  Term result = applied(op, operands);
+  // `2 ** 63 - 1` is an ordinary integer again. 2 ** 64 has wrapped to 0, and stays unsigned for its `- 1`.
+  if (result.untyped && result.type == DType::U64 && result.expr->op == Op::Const &&
+      result.expr->value.integer > 0) {
+    return promoted(result, DType::I64, true);
+  }
+  return result;
 }
 
 Term reducible(Reduction reduction, const Term& body) {

@@ -49,7 +49,7 @@ class Parser {
     }
     for (const Syntax& target : result.targets) {
       if (tensor_name(target) == nullptr)
-        throw Error(target.at, "only a tensor, or a part of one, can be assigned");
+        throw Error(target.at, "a target is a name, or a name with one list of subscripts, as in y[i, j]");
     }
     if (!accept("for")) return;
     do {

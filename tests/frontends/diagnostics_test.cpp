@@ -67,6 +67,11 @@ TEST_CASE("mistakes of type and shape") {
   check_body("t[i + 1] = x[i]; y = t", "declare 't'");
   check_body("y[i] = x[i] for i < n", "range of an equation");
   check_body("y = sum[k](x[k + 1])", "no axis gives the index 'k'");
+  check_body("y[i] = x[1 << i]", "subscript 8 at i = 3");
+  check_body("y = sum([[1], [1, 2]])", "differ in shape");
+  check_says(error_of(design("x: input f32[N]; y: output f32[N]", "y[i] = x[-1]")), "do not wrap");
+  check_says(error_of(design("x: input f32[N]; y: output f32[M]", "if: N == M\nthen: [y = x]")),
+             "--dim M=SIZE");
   check_body("y = x; x = y", "'x' is an input");
 }
 
@@ -123,6 +128,7 @@ TEST_CASE("warnings mark what is legal and probably wrong") {
   check_says(warnings("y[k] = x[k]; k = x; y += k"), "an index here, and a local");
   check_says(warnings("y[sise] = 1"), "did you mean 'size'");
   check_says(warnings("y = sum[k](x[k])"), "may wrap");
+  check_says(warnings("y = size + sum[k](x[k])"), "may wrap");
   CHECK(warnings("_spare = x; y[n] = sum[k](i32(x[k])); y[i] += y[i - 1] for 1 <= i < 4").empty());
 }
 

@@ -60,6 +60,7 @@ TEST_CASE("comparisons with untyped integers are exact") {
   CHECK(value_of("bool", "u > -1 and u < 456") == "true");
   CHECK(value_of("bool", "big > -1 and big != -1 and big == 0xffffffffffffffff") == "true");
   CHECK(value_of("bool", "n < 0xffffffffffffffff and -1 < 0xffffffffffffffff") == "true");
+  CHECK(value_of("bool", "big == 2 ** 64 - 1 and u64(u) < 1 << 63 and n > -(2 ** 63 - 1)") == "true");
   CHECK(value_of("bool", "f32(16777216) == 16777217") == "false");
 }
 
@@ -117,6 +118,46 @@ TEST_CASE("a new local takes its shape from its indices and the axes that remain
 
 TEST_CASE("the last combination in row-major order wins") {
   CHECK(results(design("y: output i64[3]", "y[i + j] = 10 * i + j for j < 2, i < 2")) == "y=[0, 10, 11]");
+}
+
+TEST_CASE("an equation's range may be any function of loop variables and earlier indices") {
+  const std::string args = "x: input i32[4]; y: output i32[4]";
+  CHECK(results(design(args, "for: t < 3\ndo:\n  - y[i] += x[i] for i < 2 ** t"), kFour) == "y=[3, 4, 3, 4]");
+  CHECK(results(design(args, "y = x; for: t < 2\ndo:\n  - y[i + 1] = y[i] for i < 1 << t"), kFour) ==
+        "y=[1, 1, 1, 4]");
+  CHECK(results(design(args, "lens = [1, 3, 0, 2]; y[i] += twice(x[j]) for j < lens[i]", twice()), kFour) ==
+        "y=[2, 12, 0, 6]");
+}
+
+TEST_CASE("a symbol gives what its fixed size does") {
+  const auto check_both = [](const std::string& args, const std::string& body, const std::string& wanted) {
+    const std::string yaml = design("x: input i32[N]; " + args, body);
+    CHECK(results(yaml, kFour, {.dims = {{"N", 4}}}) == wanted);
+    CHECK(results(yaml, kFour, {}, {{"N", 4}}) == wanted);
+  };
+  check_both("y: output i32", "t[i] = x[i] for i < N - 7; y = sum[i](t[i])", "y=0");
+  check_both("y: output i32[N if N < 3 or N == 9 else abs(2 - N)]", "y = 1", "y=[1, 1]");
+  check_both("y: output i32", "y += x[i] for i < i64(ceil(N / 3))", "y=3");
+  check_both("y: output f32", "if: N > 9\nthen: [h = x / 2]\nelse:\n  - h[i] = i for i < N; y = h[3]",
+             "y=3.0");
+}
+
+TEST_CASE("an instance takes no scope that a declared name holds") {
+  const std::string args = R"("`counter0/total`": state i32; y: output i32)";
+  CHECK(results(design(args, "y = counter(2)", counter())) == "y=2 counter0/total=0 counter1/total=2");
+  CHECK(error_of(design(args, "counter0: y = counter(2)", counter())).find("two tensors") !=
+        std::string::npos);
+}
+
+TEST_CASE("a local's default may use a param that is declared after it") {
+  CHECK(results("components:\n" + component("main", "y: output f32", "y = s",
+                                            {{"locals", "s: state f32 = 2 * g; g: param f32 = 4"}})) ==
+        "y=8.0 s=8.0");
+}
+
+TEST_CASE("a call in the condition of an if may change state") {
+  CHECK(results(design("y: output i32", "if: counter(2) > 1\nthen: [y = 1]", counter())) ==
+        "y=1 counter0/total=2");
 }
 
 TEST_CASE("known locals serve as sizes") {
