@@ -7,13 +7,15 @@ test_support = static_library(
   'test_support',
   files(
     'support/behaviour.cpp',
-    'support/main.cpp',
   ),
   dependencies: test_deps,
   cpp_args: test_args,
   override_options: test_options,
   build_by_default: false,
 )
+
+# Apart, since doctest's implementation must be the first to include its header.
+test_main = static_library('test_main', 'support/main.cpp', override_options: test_options, build_by_default: false)
 
 # Each folder adds its binaries here: name to sources.
 test_binaries = {}
@@ -27,7 +29,7 @@ foreach name, sources : test_binaries
   binary = executable(
     name + '_test',
     sources,
-    link_with: test_support,
+    link_with: [test_support, test_main],
     dependencies: test_deps,
     cpp_args: test_args,
     override_options: test_options,

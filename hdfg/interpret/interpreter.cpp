@@ -39,6 +39,25 @@ std::optional<Tensor> first_value(const Variable& variable, const Program& progr
   }
 }
 
+/// The ports of the graph itself whose values nothing reads.
+std::set<const Port*> unread_ports(const Graph& graph) {
+  std::vector<bool> is_read(graph.values.size());
+  const auto mark = [&](ValueId id) { is_read[static_cast<size_t>(id)] = true; };
+  for (const Node& node : graph.nodes) for_each_use(node, mark);
+  for (const auto* ports : {&graph.arguments, &graph.variables}) {
+    for (const Port& port : *ports) {
+      if (port.outgoing != kNone) mark(port.outgoing);
+    }
+  }
+  std::set<const Port*> unread;
+  for (const auto* ports : {&graph.arguments, &graph.variables}) {
+    for (const Port& port : *ports) {
+      if (!is_read[static_cast<size_t>(port.value())]) unread.insert(&port);
+    }
+  }
+  return unread;
+}
+
 }  // namespace
 
 Interpreter::Interpreter(Program program, SymbolValues symbols)
@@ -46,9 +65,12 @@ Interpreter::Interpreter(Program program, SymbolValues symbols)
       symbols_(std::move(symbols)),
       plans_(std::make_shared<interpret::Plans>()) {
   std::vector<Variable> missing;
+  const std::set<const Port*> unread = unread_ports(*program_.top);
   for (const Variable& variable : variables_of(*program_.top)) {
     if (std::optional<Tensor> value = first_value(variable, program_, symbols_)) {
       (variable.port->kind == Kind::State ? state_ : params_).emplace(variable.name, std::move(*value));
+    } else if (unread.contains(variable.port)) {
+      params_.emplace(variable.name, Tensor(variable.type, interpret::sizes_of(variable.shape, symbols_)));
     } else {
       missing.push_back(variable);
     }

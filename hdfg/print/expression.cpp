@@ -81,6 +81,7 @@ std::string ExpressionWriter::value(const Expr& expr) {
 }
 
 std::string ExpressionWriter::update(const Expr& expr, DType target) {
+  if (target == DType::Bool) return phrase(cast(DType::Bool, expr)).text;
   return target == expr->type ? phrase(expr).text : typed(phrase(expr), expr->type).text;
 }
 

@@ -20,12 +20,30 @@ class ComponentWriter {
     component_.set_op_type(graph_.signature().component);
     for (const Port& port : graph_.arguments) write_port(port, *component_.add_ordered_args());
     for (const Port& port : graph_.variables) write_port(port, *component_.add_ordered_locals());
-    for (const Instance& instance : graph_.instances) write_instance(instance);
-    for (const Value& value : graph_.values) write_edge(value);
-    for (const Node& node : graph_.nodes) write_node(node, *component_.add_sub_graph());
+    for (const Instance& instance : graph_.instances) {
+      append(*component_.mutable_instance(), stored::Component::kInstanceFieldNumber,
+             [&](stored::Instance& message) { write_instance(instance, message); });
+    }
+    for (ValueId id = 0; id < std::ssize(graph_.values); ++id) {
+      append(*component_.mutable_edge_info(), stored::Component::kEdgeInfoFieldNumber,
+             [&](stored::ValueInfo& message) { write_edge(id, message); });
+    }
+    for (const Node& node : graph_.nodes) {
+      append(*component_.mutable_sub_graph(), stored::Component::kSubGraphFieldNumber,
+             [&](stored::Node& message) { write_node(node, message); });
+    }
   }
 
  private:
+  /// For the binary form the item is kept encoded, which is the same on the wire and far smaller in memory.
+  template <class Message, class Fill>
+  void append(Repeated<Message>& field, int number, const Fill& fill) {
+    if (with_text_) return fill(*field.Add());
+    Message message;
+    fill(message);
+    component_.mutable_unknown_fields()->AddLengthDelimited(number, message.SerializeAsString());
+  }
+
   stored::Port& add_port(Kind kind) {
     if (kind == Kind::Input) return *component_.add_input();
     if (kind == Kind::Output) return *component_.add_output();
@@ -58,8 +76,7 @@ class ComponentWriter {
     }
   }
 
-  void write_instance(const Instance& instance) {
-    stored::Instance& message = *component_.add_instance();
+  void write_instance(const Instance& instance, stored::Instance& message) {
     message.set_signature(tables_.signature_id(*instance.signature));
     if (instance.parent != kNone) message.set_parent(instance.parent);
     if (!instance.scope.empty()) message.set_scope(instance.scope);
@@ -74,9 +91,9 @@ class ComponentWriter {
     tables_.locate(instance.at, message);
   }
 
-  void write_edge(const Value& value) {
-    stored::ValueInfo& message = *component_.add_edge_info();
-    message.set_gid(static_cast<uint32_t>(component_.edge_info_size() - 1));
+  void write_edge(ValueId id, stored::ValueInfo& message) {
+    const Value& value = graph_.value(id);
+    message.set_gid(static_cast<uint32_t>(id));
     message.set_name(value.name);
     message.set_type(std::string(name_of(value.type)));
     for (const Dim& size : value.shape) tables_.write(size, *message.add_dimensions());

@@ -155,6 +155,10 @@ TEST_CASE("a local's default may use a param that is declared after it") {
         "y=8.0 s=8.0");
 }
 
+TEST_CASE("a param that nothing reads needs no value") {
+  CHECK(results(design("w: param f32[3]; y: output i32", "y = 1")) == "y=1");
+}
+
 TEST_CASE("a call in the condition of an if may change state") {
   CHECK(results(design("y: output i32", "if: counter(2) > 1\nthen: [y = 1]", counter())) ==
         "y=1 counter0/total=2");
