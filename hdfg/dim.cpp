@@ -133,7 +133,15 @@ std::string to_string(const Monomial& term, bool is_negated, const Spell& spell)
 
 }  // namespace
 
-Dim::Dim(Atom atom) : terms_(std::make_shared<std::vector<Monomial>>(1, Monomial{{std::move(atom)}, 1})) {}
+Dim::Dim(Atom atom) {
+  // An operand that is used twice at each level would make every later walk take exponential time.
+  size_t atoms = 0;
+  const auto is_one_too_many = [&](const Atom&) { return ++atoms > kMaxTerms; };
+  if (any_atom(atom.left, is_one_too_many) || any_atom(atom.right, is_one_too_many)) {
+    throw Error({}, "a size has grown to more than {} operations on symbols; fix them with --dim", kMaxTerms);
+  }
+  terms_ = std::make_shared<std::vector<Monomial>>(1, Monomial{{std::move(atom)}, 1});
+}
 
 Dim Dim::symbol(std::string name) { return Dim(Atom{AtomKind::Symbol, std::move(name)}); }
 

@@ -104,6 +104,14 @@ TEST_CASE("mistakes in blocks") {
             .empty());
 }
 
+TEST_CASE("a symbolic size that doubles in length at each call is refused") {
+  const std::string shrink =
+      component("shrink", "x: input f32[K]; y: output f32[max(K - 1, 1) + min(K, 2) // 2]", "y = 1");
+  check_says(error_of(design("x: input f32[N]; y: output f32",
+                             "h = x; for: s < 40\nunroll: true\ndo: [h = shrink(h)]; y = h[0]", shrink)),
+             "--dim");
+}
+
 TEST_CASE("mistakes in declarations and options") {
   check_says(error_of(design("x: f32; y: output f32", "y = x")), "needs a kind");
   check_says(error_of(design("x: inptu f32; y: output f32", "y = x")), "did you mean 'input'");
