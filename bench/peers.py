@@ -21,7 +21,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 @dataclass
 class Peer:
-    """A kernel as ONNX operators that end in `y`. Shapes may have more leading axes of 1 than the design's."""
+    """A kernel as ONNX operators that give `y`. Its shapes may have leading axes that the design's lack."""
 
     nodes: list[NodeProto]
     inputs: Shapes
@@ -50,7 +50,10 @@ def time_peer(peer: Peer, threads: int, scratch: Path) -> float:
     graph = helper.make_graph(
         peer.nodes,
         "peer",
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in peer.inputs.items()],
+        [
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+            for name, shape in peer.inputs.items()
+        ],
         [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
         [numpy_helper.from_array(value, name) for name, value in params.items()],
     )
@@ -58,7 +61,11 @@ def time_peer(peer: Peer, threads: int, scratch: Path) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    for stem, tensors in {"inputs": inputs, "params": params, "wanted": {"y": session.run(None, inputs)[0]}}.items():
+    for stem, tensors in {
+        "inputs": inputs,
+        "params": params,
+        "wanted": {"y": session.run(None, inputs)[0]},
+    }.items():
         np.savez(scratch / stem, **{name: value[(0,) * peer.extra_axes] for name, value in tensors.items()})
     times, end = [], time.perf_counter() + 1
     while (start := time.perf_counter()) < end:

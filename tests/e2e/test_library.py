@@ -25,7 +25,10 @@ def pad_case(rng, rank):
         padded = np.pad(x, np.stack([before, after], 1), constant_values=1.5)
     else:
         # One axis of positions at a time: older NumPy goes wrong on uneven pads longer than the axis.
-        positions = [np.pad(np.arange(n), 8, mode)[8 - b : 8 + n + a] for n, b, a in zip(x.shape, before, after)]
+        positions = [
+            np.pad(np.arange(n), 8, mode)[8 - b : 8 + n + a]
+            for n, b, a in zip(x.shape, before, after, strict=True)
+        ]
         padded = x[np.ix_(*positions)]
     return f'array.pad({{}}, {ints(before)}, {ints(after)}, mode="{mode}", value=1.5)', [x], padded
 
@@ -36,7 +39,7 @@ def slice_case(rng, rank):
     start, stop = rng.choice([-(2**63), -5, -2, -1, 0, 1, 2, 5, 2**63 - 1], (2, len(axes)))
     step = rng.choice([-2, -1, 1, 1, 3], len(axes))
     parts = [slice(None)] * rank
-    for axis, *ends in zip(axes, start, stop, step):
+    for axis, *ends in zip(axes, start, stop, step, strict=True):
         parts[axis] = slice(*ends)
     return f"array.slice({{}}, {ints(start)}, {ints(stop)}, {ints(axes)}, {ints(step)})", [x], x[tuple(parts)]
 
@@ -71,14 +74,26 @@ def conv_case(rng, rank):
 
     spread = np.zeros((*weight.shape[:2], *(dilation * (kernel - 1) + 1)))
     spread[(..., *(slice(None, None, d) for d in dilation))] = weight
-    padded = np.pad(x, [(0, 0), (0, 0), *zip(before, after)]).reshape(2, groups, channels, *(x.shape[2:] + before + after))
-    y = [[correlate(image[f // filters], w, "valid", "direct")[0] + bias[f] for f, w in enumerate(spread)] for image in padded]
-    call = f"nn.conv({{}}, {{}}, {{}}, {ints(stride)}, {ints(before)}, {ints(dilation)}, {groups}, {ints(after)})"
+    padded = np.pad(x, [(0, 0), (0, 0), *zip(before, after, strict=True)]).reshape(
+        2, groups, channels, *(x.shape[2:] + before + after)
+    )
+    y = [
+        [correlate(image[f // filters], w, "valid", "direct")[0] + bias[f] for f, w in enumerate(spread)]
+        for image in padded
+    ]
+    options = [ints(stride), ints(before), ints(dilation), int(groups), ints(after)]
+    call = f"nn.conv({{}}, {{}}, {{}}, {', '.join(map(str, options))})"
     return call, [x, weight, bias], np.float32(y)[(..., *(slice(None, None, s) for s in stride))]
 
 
 def library_design(args, body):
-    lines = ["import: [array, nn]", "components:", "  main:", "    args:", *(f"      - {arg}" for arg in args)]
+    lines = [
+        "import: [array, nn]",
+        "components:",
+        "  main:",
+        "    args:",
+        *(f"      - {arg}" for arg in args),
+    ]
     return write("design.yaml", "\n".join([*lines, "    body:", *(f"      - {line}" for line in body)]))
 
 
@@ -91,9 +106,12 @@ def test_component_matches_numpy(make, symbolic, target, count):
     for n in range(count):
         call, tensors, expected[f"y{n}"] = make(rng, 1 + n % 4)
         names = [f"x{n}_{k}" for k in range(len(tensors))]
-        for name, value in zip(names, tensors):
+        for name, value in zip(names, tensors, strict=True):
             inputs[name] = value
-            sizes = [f"S{n}_{axis}_{size}" if symbolic and name == names[0] else str(size) for axis, size in enumerate(value.shape)]
+            sizes = [
+                f"S{n}_{axis}_{size}" if symbolic and name == names[0] else str(size)
+                for axis, size in enumerate(value.shape)
+            ]
             args.append(f"{name}: input f32[{', '.join(sizes)}]")
         args.append(f"y{n}: output f32{list(expected[f'y{n}'].shape)}")
         body.append(f"y{n} = {call.format(*names)}")
@@ -133,7 +151,9 @@ def test_one_integer_serves_every_spatial_axis_and_negative_pads_crop():
     ],
 )
 def test_misuse_is_refused_at_the_call(call, words):
-    message = refused("flatten", library_design(["x: input f32[2, 3]", "y: output f32"], [f"y = sum({call})"]))
+    message = refused(
+        "flatten", library_design(["x: input f32[2, 3]", "y: output f32"], [f"y = sum({call})"])
+    )
 
     assert words in message
     assert "design.yaml:8:" in message

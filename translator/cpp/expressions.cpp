@@ -79,7 +79,8 @@ bool may_overflow(const Dim& dim) {
 std::vector<Monomial> in_reading_order(const Dim& dim) {
   std::vector<Monomial> terms(dim.terms().begin(), dim.terms().end());
   for (Monomial& term : terms) {
-    std::ranges::stable_partition(term.factors, [](const Atom& atom) { return !has_indices(Dim(atom)); });
+    std::stable_partition(term.factors.begin(), term.factors.end(),
+                          [](const Atom& atom) { return !has_indices(Dim(atom)); });
   }
   if (dim.offset() != 0 || terms.empty()) terms.push_back({{}, dim.offset()});
   std::ranges::stable_sort(terms, std::greater<>(), [](const Monomial& term) {

@@ -48,13 +48,13 @@ Expr without_power(const Expr& expr) {
   const auto is_power = [&](int64_t count) {
     return expr->args[1] == constant(integer_scalar(count, expr->type));
   };
-  const Expr square = apply(Op::Mul, {base, base});
+  Expr square = apply(Op::Mul, {base, base});
   if (is_power(2)) return square;
   if (is_power(3)) return apply(Op::Mul, {square, base});
   return is_power(4) ? apply(Op::Mul, {square, square}) : expr;
 }
 
-Expr plain_reduction(Reduction kind, std::vector<Range> ranges, Expr filter, Expr body) {
+Expr plain_reduction(Reduction kind, std::vector<Range> ranges, const Expr& filter, Expr body) {
   Expr nothing = constant(identity(kind, body->type));
   if (has_empty_range(ranges)) return nothing;
   // An infinite complex number times one is NaN.

@@ -234,7 +234,7 @@ double Planner::scalar_cycles(const Expr& value, const Facts& facts) {
 LoopPlan Planner::plan_store(const Range& range, const Expr& target, const Expr& value, const Facts& facts) {
   note(range);
   const Facts inner = Context{facts}.inside({&range, 1}).facts;
-  const LoopPlan scalar{1 + Estimate(*this, range.index, false)(value, inner)};
+  LoopPlan scalar{1 + Estimate(*this, range.index, false)(value, inner)};
   if (!machine_.schedules || !varies(target, range.index)) return scalar;
   Estimate estimate(*this, range.index, true);
   const double extent = nominal_extent(range);
@@ -252,7 +252,7 @@ LoopPlan Planner::plan_store(const Range& range, const Expr& target, const Expr&
 LoopPlan Planner::plan_terms(Reduction reduction, const Range& range, const Expr& term, const Facts& facts) {
   const Facts inner = Context{facts}.inside({&range, 1}).facts;
   const Op step = info(reduction).step;
-  const LoopPlan scalar{
+  LoopPlan scalar{
       std::max(1 + Estimate(*this, range.index, false)(term, inner), is_float(term->type) ? kLatency : 1)};
   if (!machine_.schedules || !machine_.joins_lanes(reduction) || !fits_lanes(term->type) ||
       !machine_.has_vectors(step, term->type) || !varies(term, range.index) || has_checks(term)) {

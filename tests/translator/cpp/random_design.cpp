@@ -90,7 +90,7 @@ class DesignMaker {
       if (made_.bindings.dims.contains(dim)) shape.push_back(made_.bindings.dims.at(dim));
     }
     if (shape.size() != dims.size() || dice_.one_in(4)) return declare("input", type, dims, 4).name;
-    const std::string name = declare("param", type, dims, 4).name;
+    std::string name = declare("param", type, dims, 4).name;
     made_.bindings.params.emplace(name, small_numbers(type, shape, args_.size()));
     return name;
   }

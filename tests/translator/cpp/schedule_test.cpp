@@ -30,18 +30,18 @@ loops::MemoryPlan memory_of(const Program& program) {
 }  // namespace
 
 TEST_CASE("contractions run on the tile, whatever their form") {
-  const Program program =
-      program_of({"a: input f32[M, 37]", "b: param f32[37, 70]", "q: input f64[3, 19, 20]",
-                  "image: input f32[2, 3, 9, 11]", "filters: input f32[8, 3, 3, 3]",
-                  "bytes: input u8[20, 30]", "dense: output f32[M, 70]", "gram: output f64[3, 19, 19]",
-                  "maps: output f32[2, 8, 9, 11]", "wide: output i32[30, 30]", "updated: output f32[37, 37]"},
-                 {"dense[i, j] = max(sum[k](a[i, k] * b[k, j]) + b[0, j], 0)",
-                  "gram[h, i, j] = sum[k](q[h, i, k] * q[h, j, k])",
-                  "maps[n, f, i, j] = sum[c, r, s]((image[n, c, i + r - 1, j + s - 1] if 1 <= i + r < 10 and "
-                  "1 <= j + s < 12 else 0) * filters[f, c, r, s])",
-                  "wide[i, j] = sum[k](i32(bytes[k, i]) * i32(bytes[k, j]))",
-                  "updated[i, j] -= a[k, i] * a[k, j] for k < M"},
-                 {}, {.params = {{"b", small_numbers(DType::F32, {37, 70}, 1)}}});
+  const Program program = program_of(
+      {"a: input f32[M, 37]", "b: param f32[37, 70]", "q: input f64[3, 19, 20]",
+       "image: input f32[2, 3, 9, 11]", "filters: input f32[8, 3, 3, 3]", "bytes: input u8[20, 30]",
+       "dense: output f32[M, 70]", "gram: output f64[3, 19, 19]", "maps: output f32[2, 8, 9, 11]",
+       "wide: output i32[30, 30]", "updated: output f32[37, 37]"},
+      {"dense[i, j] = max(sum[k](a[i, k] * b[k, j]) + b[0, j], 0)",
+       "gram[h, i, j] = sum[k](q[h, i, k] * q[h, j, k])",
+       ("maps[n, f, i, j] = sum[c, r, s]((image[n, c, i + r - 1, j + s - 1] if 1 <= i + r < 10 and "
+        "1 <= j + s < 12 else 0) * filters[f, c, r, s])"),
+       "wide[i, j] = sum[k](i32(bytes[k, i]) * i32(bytes[k, j]))",
+       "updated[i, j] -= a[k, i] * a[k, j] for k < M"},
+      {}, {.params = {{"b", small_numbers(DType::F32, {37, 70}, 1)}}});
   const std::string source = checked_source(program, {{"M", 101}});
   CHECK(count_of(source, "rt::multiply(") == 5);
   CHECK(count_of(source, "rt::pack(") == 1);
@@ -190,8 +190,8 @@ TEST_CASE("complex numbers, lists, large integers and the functions that have no
       {"x: input f32[20]", "n: input i64[20]", "rough: output c64[20]", "rough_real: output f64[20]",
        "hash: output i64[20]", "listed: output f32[3]", "narrow: output bf16[2]"},
       {"z = complex(x, 1)",
-       "rough[i] = exp(z[i]) / z[i] + sqrt(z[i]) ** 3 + conj(z[i]) * mean[k if k > i - 2](z[k]) + "
-       "c64(bool(z[i]))",
+       ("rough[i] = exp(z[i]) / z[i] + sqrt(z[i]) ** 3 + conj(z[i]) * mean[k if k > i - 2](z[k]) + "
+        "c64(bool(z[i]))"),
        "rough_real = atan2(f64(x), 3) + f64(abs(z)) + f64(x) % 1.5 + log1p(abs(f64(x))) + f64(isnan(z))",
        "hash[i] = (i * 6364136223846793005 + 1442695040888963407) * n[i] + i * i * i * 200000000",
        "listed = [x[0], -x[1], mean[k if x[k] > 0](x[k])]", "narrow[i] = halves[i] * bf16(x[i]) for i < 2"},
