@@ -1,4 +1,7 @@
-test_deps = [dependency('doctest', include_type: 'system'), frontends_dep, translator_dep, visualize_dep]
+# Some distributions install doctest's header with no pkg-config file.
+doctest_dep = dependency('doctest', include_type: 'system', required: false)
+meson.get_compiler('cpp').has_header('doctest/doctest.h', dependencies: doctest_dep, required: true)
+test_deps = [doctest_dep, frontends_dep, translator_dep, visualize_dep]
 # Tests are mostly straight-line assertions, which optimisation only makes slow to compile.
 test_options = ['optimization=0']
 test_args = ['-DPROJECT_ROOT="@0@"'.format(meson.project_source_root())]
@@ -15,7 +18,8 @@ test_support = static_library(
 )
 
 # Apart, since doctest's implementation must be the first to include its header.
-test_main = static_library('test_main', 'support/main.cpp', override_options: test_options, build_by_default: false)
+test_main = static_library('test_main', 'support/main.cpp', dependencies: doctest_dep,
+  override_options: test_options, build_by_default: false)
 
 # Each folder adds its binaries here: name to sources.
 test_binaries = {}
