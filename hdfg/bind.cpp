@@ -99,8 +99,13 @@ class Binder {
   }
 
   [[nodiscard]] const Setting* find_setting(const std::string& name, Setting::Role role) const {
-    for (const Setting& setting : top().signature().settings) {
-      if (setting.role == role && setting.name == name) return &setting;
+    const InstanceId searched =
+        role == Setting::Role::Param ? static_cast<InstanceId>(top().instances.size()) : 1;
+    for (InstanceId id = 0; id < searched; ++id) {
+      for (const Setting& setting : top().instance(id).signature->settings) {
+        if (setting.role != role || !name.ends_with(setting.name)) continue;
+        if (join_scope(scope_path(top(), id), setting.name) == name) return &setting;
+      }
     }
     return nullptr;
   }

@@ -20,10 +20,11 @@ components:
       - y: output T[K - 2]
     locals:
       - gain: param T = 2
+      - skip: param i64 = 2
     require:
       - K % 2 == 0
     body:
-      - y[i] = gain * x[i + 2]
+      - y[i] = gain * x[i + skip]
   main:
     args:
       - x: input T[N]
@@ -88,6 +89,11 @@ TEST_CASE("what was fixed may be repeated but not changed") {
   refused({.params = {{"mode", "valid"}}}, {"'mode' was fixed as same"});
   refused({.params = {{"copies", "2"}}}, {"'copies' was fixed as 1"});
   refused({.params = {{"switch", "-1"}}}, {"'switch' was fixed as 1.0"});
+  check_refusal(
+      [] {
+        return bound({.params = {{"layers.0.skip", "1"}}}, true);
+      },
+      {"'layers0/skip' was fixed as 2"});
 }
 
 TEST_CASE("an unknown name is an error but only a warning in a file of many") {

@@ -121,6 +121,18 @@ TEST_CASE("instances of a kept component keep their own values, and odd names su
   check_behaves_as(through_yaml(flatten(program)), expected);
 }
 
+TEST_CASE("an update of bools reads back") {
+  const Program program = program_of(R"(components:
+  main:
+    args:
+      - x: input f32[3, 4]
+      - y: output bool[3]
+    body:
+      - y[i] max= x[i, j] > 0 for j < 4
+)");
+  check_behaves_as(through_yaml(program), behaviour_of(program));
+}
+
 TEST_CASE("state that starts differently in each instance of a kept mapped call is refused") {
   Program program = program_of(kLayers);
   program.values = {{"max0/total", counting(DType::F32, {2, 40}, 0)}};
