@@ -179,18 +179,20 @@ void erase_creation_date(std::string& pdf) {
 std::string to_dot(const Diagram& diagram) { return dot_text(build(diagram).get()); }
 
 std::string render_diagram(const Diagram& diagram, const std::string& format) {
-  const std::unique_ptr<GVC_t, decltype(&gvFreeContext)> context(gvContext(), gvFreeContext);
+  // Never freed: Graphviz's text layout keeps a pointer to a context's font name from one drawing to the
+  // next.
+  static GVC_t* const context = gvContext();
   const GraphHandle graph = build(diagram);
   agseterr(AGMAX);  // Keeps the messages for aglasterr.
   agreseterrors();
   char* data = nullptr;
   unsigned int size = 0;
-  const bool is_drawn = gvLayout(context.get(), graph.get(), "dot") == 0 &&
-                        gvRenderData(context.get(), graph.get(), format.c_str(), &data, &size) == 0 &&
+  const bool is_drawn = gvLayout(context, graph.get(), "dot") == 0 &&
+                        gvRenderData(context, graph.get(), format.c_str(), &data, &size) == 0 &&
                         agerrors() <= AGWARN;
   std::string bytes = is_drawn ? std::string(data, size) : "";
   gvFreeRenderData(data);
-  gvFreeLayout(context.get(), graph.get());
+  gvFreeLayout(context, graph.get());
   if (!is_drawn) {
     const std::unique_ptr<char, decltype(&std::free)> message(aglasterr(), std::free);
     throw Error({}, "Graphviz could not draw this graph as {}: {}; try --flat or --depth, or write .dot",
