@@ -68,6 +68,10 @@ std::vector<Declaration> declarations_of(const YamlFields& fields, std::string_v
   for (const YamlPtr& item : code_items(fields, key)) {
     if (item->entries.size() > 1)
       throw Error(item->entries[1].key.at, "each item of '{}' starts with its own '- '", key);
+    if (const size_t colon = item->scalar.text.find(":\u00a0"); colon != std::string::npos) {
+      throw Error(item->scalar.place(colon + 1),
+                  "this is a no-break space (U+00A0); retype it as a plain one");
+    }
     if (item->entries.empty()) {
       throw Error(item->at,
                   "an item of '{}' has the form 'NAME: KIND TYPE[DIMS]', with a space after the colon", key);

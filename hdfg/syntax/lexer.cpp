@@ -76,6 +76,8 @@ class Lexer {
       return {is_reserved_word(name) ? Sort::Symbol : Sort::Name, std::string(name), at};
     }
     const std::string_view rest = text_.substr(offset_);
+    if (rest.starts_with("\u00a0"))
+      throw Error(at, "this is a no-break space (U+00A0); retype it as a plain one");
     for (const auto& [foreign, advice] : kForeignSymbols) {
       if (rest.starts_with(foreign) && !rest.starts_with("!=")) {
         throw Error(at, "'{}' is not an operator here; {}", foreign, advice);

@@ -70,7 +70,7 @@ void check_every_form(const NamedProgram& sample) {
   CHECK(count_nodes<Call>(flatten(sample.program)) == 0);
 }
 
-const Value& value_named(const Graph& graph, const std::string& name) {
+const Value& value_named(const Graph& graph, std::string_view name) {
   const Value* found = nullptr;
   for_each_node(graph.nodes, [&](const Node& node) {
     for (const ValueId id : node.outputs) {
