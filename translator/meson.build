@@ -1,4 +1,5 @@
 translator_parts = {'base': files('translate.cpp')}
+subdir('arrays')
 subdir('config')
 subdir('cpp')
 subdir('loops')

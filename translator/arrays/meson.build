@@ -1,0 +1,3 @@
+translator_parts += {'arrays': files(
+  'primitive.cpp',
+)}
