@@ -1,7 +1,8 @@
-// Op configs: how a target spells each type, operation and reduction.
+// Op configs: how a target spells each type, operation, array primitive and component.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,16 @@
 
 namespace hdfg {
 
+struct Rule;
+struct YamlNode;
+
 /// An operand by its position, or text that is written as it is.
 struct RuleArgument {
   int operand = -1;
   std::string literal = {};
 };
 
-/// One way to write an operation: as `symbol`, an operator, or as a `call`.
+/// One way for the `cpp` writer to write a scalar operation: as `symbol`, an operator, or as a `call`.
 struct OpRule {
   std::vector<DType> types;  ///< Of the operands. Empty for all.
   std::string symbol;
@@ -33,13 +37,20 @@ struct TypeRule {
 
 /// A config, with all that it extends.
 struct TargetConfig {
-  std::string writer;  ///< The code that schedules and writes it: `cpp`.
+  std::string writer;  ///< The code that schedules and writes it: `cpp`, `python` or `onnx`.
   std::vector<std::string> imports;
   std::map<DType, TypeRule> types;
   std::map<Op, std::vector<OpRule>> ops;  ///< In the order in which they are tried: a config's own first.
   std::map<Reduction, std::string> reductions;
   std::vector<std::string> folders;  ///< Of the files that are not built in.
   Location at;
+  /// What apply.h chooses from, in the order of `ops`, by full name: `add`, `primitive.slice`,
+  /// `variable.param`, `component.nn.conv2d`.
+  std::map<std::string, std::vector<std::shared_ptr<const Rule>>, std::less<>> rules;
+  /// Small functions in the target's language, by name. A config's own replace those that it extends.
+  std::map<std::string, std::string> definitions;
+  /// Each file's section that is named after the writer, the base's first.
+  std::vector<std::shared_ptr<const YamlNode>> writer_sections;
 
   /// The first rule for operands of that type, or null.
   [[nodiscard]] const OpRule* rule_for(Op op, DType type) const;
