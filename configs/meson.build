@@ -1,1 +1,2 @@
 resource_files += files('cpp.yaml')
+subdir('library')

@@ -1,0 +1,2 @@
+# The components of the standard library that JAX has operators for.
+ops: {}

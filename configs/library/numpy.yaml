@@ -1,0 +1,2 @@
+# The components of the standard library that NumPy has operators for.
+ops: {}

@@ -1,0 +1,2 @@
+# The components of the standard library that PyTorch has operators for.
+ops: {}
