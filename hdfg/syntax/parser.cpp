@@ -19,7 +19,8 @@ Precedence tighter(Precedence level) { return static_cast<Precedence>(static_cas
 
 class Parser {
  public:
-  explicit Parser(const LocatedText& source) : tokens_(tokenize(source)) {}
+  explicit Parser(const LocatedText& source, bool has_methods = false)
+      : tokens_(tokenize(source)), has_methods_(has_methods) {}
 
   /// expression := operators ['if' operators 'else' expression]
   Syntax expression() {
@@ -251,7 +252,7 @@ class Parser {
     Syntax result = is_reduction_ahead() ? reduction() : primary();
     while (true) {
       const Location at = result.at;
-      const bool is_named = result.is(Form::Name) || result.is(Form::Attribute);
+      const bool is_named = has_methods_ || result.is(Form::Name) || result.is(Form::Attribute);
       if (is_named && accept(".")) {
         result = make(Form::Attribute, at, std::move(result));
         result.text = name("a name after '.'");
@@ -408,6 +409,7 @@ class Parser {
   }
 
   std::vector<Token> tokens_;
+  bool has_methods_;
   size_t position_ = 0;
   int nesting_ = 0;
 };
@@ -421,6 +423,13 @@ Expression parse_expression(LocatedText source) {
   Syntax syntax = parser.expression();
   parser.finish();
   return {std::move(source), std::move(syntax)};
+}
+
+Syntax parse_rule_expression(const LocatedText& source) {
+  Parser parser(source, true);
+  Syntax syntax = parser.expression();
+  parser.finish();
+  return syntax;
 }
 
 Assignment parse_assignment(LocatedText source) {

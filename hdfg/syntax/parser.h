@@ -6,6 +6,8 @@
 namespace hdfg {
 
 [[nodiscard]] Expression parse_expression(LocatedText source);
+/// A value of an op config, where `.name` and a call may follow anything: `x.at[i].set(y)`.
+[[nodiscard]] Syntax parse_rule_expression(const LocatedText& source);
 [[nodiscard]] Assignment parse_assignment(LocatedText source);
 /// The range of a `for` block, which may go downward.
 [[nodiscard]] RangeSyntax parse_loop_range(const LocatedText& source);

@@ -1,4 +1,11 @@
 translator_parts += {'config': files(
+  'apply.cpp',
+  'component_names.cpp',
   'config.cpp',
+  'evaluate.cpp',
+  'fields.cpp',
+  'fold.cpp',
+  'rule_names.cpp',
   'rules.cpp',
+  'sections.cpp',
 )}

@@ -1,15 +1,17 @@
-// Reads the sections of one config file.
+// Reads one rule.
 #pragma once
 
 #include "hdfg/io/yaml_tree.h"
 #include "translator/config/config.h"
+#include "translator/config/rule.h"
 
 namespace hdfg {
 
-/// The text of a scalar. Throws Error, which names `what`, for anything else.
-[[nodiscard]] const LocatedText& config_text(const YamlNode& node, std::string_view what);
+/// A scalar operation's rule for the `cpp` writer, which spells one element or one vector at a time.
+[[nodiscard]] OpRule read_scalar_rule(const YamlNode& node, const OpInfo& op);
 
-/// Lays the file's `writer`, `imports`, `types`, `ops` and `reductions` over what `config` holds.
-void read_sections(const YamlNode& root, TargetConfig& config);
+/// Any other rule. `blank` has its key and origin; `config` has its writer, imports and definitions.
+[[nodiscard]] Rule read_rule(const YamlNode& node, const Rule& blank, const TargetConfig& config,
+                             bool is_for_component);
 
 }  // namespace hdfg
