@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "cli/design_options.h"
-#include "hdfg/flatten/flatten.h"
 #include "hdfg/io/tensor_file.h"
 #include "translator/run/compare.h"
 #include "translator/run/feed.h"
@@ -58,9 +57,10 @@ void report_unknown_inputs(const Program& program, const GivenTensors& inputs, c
   options.design.warn(warnings);
 }
 
-Exposed with_traces(const Program& program, const std::vector<std::string>& traces) {
+Exposed with_traces(const Program& program, const TranslateOptions& target,
+                    const std::vector<std::string>& traces) {
   if (traces.empty()) return {program, {}};
-  const Program flat = flatten(program);
+  const Program flat = flatten_for(target, program, KeptCalls::MappedByUser);
   std::vector<ValueId> values;
   values.reserve(traces.size());
   for (const std::string& name : traces) values.push_back(find_traced(*flat.top, name));
@@ -106,10 +106,10 @@ void run(const Options& options) {
   if (options.seed && !options.random) throw UsageError("--seed needs --random");
   const auto [program, feed] = prepare(options);
   const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
-  const Exposed traced = with_traces(program, options.traces);
   const TranslateOptions target{.target = options.target,
                                 .optimize = options.level != 0,
                                 .include_folders = options.design.include_folders()};
+  const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
   NamedTensors results = run_steps(*runner, feed);
@@ -133,7 +133,9 @@ void run(const Options& options) {
 }
 
 void declare(Command& command, Options& options) {
-  command.option({"--target", "TARGET", "ref (the interpreter; the default), cpp, or an op config"},
+  command.option({"--target", "TARGET",
+                  "ref (the interpreter; the default), a built-in target such as cpp,\nonnx or pytorch, or "
+                  "the path of an op config"},
                  options.target);
   command.option({"--input", "NAME=FILE",
                   "An input, from .npy, .npz, .safetensors, .csv or ONNX .pb, or as\nnumbers: x=[1,2]. Its "
@@ -169,7 +171,7 @@ int main(int argc, char** argv) {
   hdfg::Command command(
       "hdfg-run",
       "Runs a design on the reference interpreter, or translates, builds and runs it.\nC++ is built with "
-      "$CXX, else c++.",
+      "$CXX, else c++. Other targets run under $HDFG_PYTHON, else python3.",
       "  hdfg-run fir.yaml --input x=blocks.npy --param taps=[0.25,0.5,0.25] --steps 10 -o out.npz\n"
       "  hdfg-run lenet.yaml --target cpp --random --check --bench\n");
   hdfg::declare(command, options);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "hdfg/flatten/flatten.h"
 #include "hdfg/instance_notes.h"
 #include "hdfg/io/files.h"
 #include "hdfg/names.h"
@@ -70,7 +69,7 @@ Error difference_at(const Graph& graph, const Node& node, const std::string& mes
 /// nothing.
 std::optional<Error> find_first_wrong_node(const Program& program, const TranslateOptions& target,
                                            const Feed& feed, Tolerance tolerance) {
-  const Program flat = flatten(program);
+  const Program flat = flatten_for(target, program, KeptCalls::AllMapped);
   const Graph& graph = *flat.top;
   std::vector<ValueId> values;
   for (const Node& node : graph.nodes) values.insert(values.end(), node.outputs.begin(), node.outputs.end());

@@ -2,6 +2,7 @@ translator_parts += {'run': files(
   'compare.cpp',
   'cpp_kernel.cpp',
   'feed.cpp',
+  'framework_kernel.cpp',
   'print_tensor.cpp',
   'process.cpp',
   'random_tensors.cpp',

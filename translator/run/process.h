@@ -1,7 +1,8 @@
-// Temporary folders and child processes, for building generated code.
+// Temporary folders and child processes, for building and running generated code.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,24 @@ struct ProcessResult {
 
 /// Runs a command with no shell, and waits for it. Throws Error if it cannot be started.
 [[nodiscard]] ProcessResult run_process(const std::vector<std::string>& words);
+
+/// A command that answers each line of its standard input, a socket, with a line. What it prints goes to our
+/// standard error. It must end when its input does.
+class ChildProcess {
+ public:
+  /// Throws Error if it cannot be started.
+  explicit ChildProcess(const std::vector<std::string>& words);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// Neither line has its line end. Nothing if the process has ended.
+  [[nodiscard]] std::optional<std::string> ask(const std::string& line) const;
+
+ private:
+  int socket_ = -1;
+  int id_ = 0;
+};
 
 /// The words of `$CXX`, such as `ccache g++`; `c++` if there are none.
 [[nodiscard]] std::vector<std::string> cpp_compiler();

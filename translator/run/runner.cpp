@@ -4,7 +4,9 @@
 #include <chrono>
 
 #include "hdfg/interpret/interpreter.h"
+#include "translator/config/config.h"
 #include "translator/run/cpp_kernel.h"
+#include "translator/run/framework_kernel.h"
 
 namespace hdfg {
 namespace {
@@ -37,16 +39,20 @@ class CppRunner : public Runner {
   CppKernel kernel_;
 };
 
-double seconds_for(const std::function<void()>& run, int64_t count) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int64_t n = 0; n < count; ++n) run();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 }  // namespace
+
+std::function<double(int64_t)> Runner::stopwatch(const NamedTensors& inputs) {
+  return [run = bind(inputs)](int64_t count) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int64_t n = 0; n < count; ++n) run();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+}
 
 std::unique_ptr<Runner> make_runner(const Program& program, const TranslateOptions& options) {
   if (options.target == kReferenceTarget) return std::make_unique<ReferenceRunner>(program);
+  if (load_config(options.target, options.include_folders).writer != "cpp")
+    return make_framework_kernel(program, {}, options);
   return std::make_unique<CppRunner>(program, options);
 }
 
@@ -79,12 +85,12 @@ Timing time_runs(Runner& runner, const Feed& feed) {
   constexpr double kShortestSample = 1e-3;  // Far above the cost of reading the clock.
   constexpr double kTotal = 1;
   constexpr size_t kFewestSamples = 3;
-  const std::function<void()> run = runner.bind(feed.inputs_of(0));
+  const std::function<double(int64_t)> seconds_for = runner.stopwatch(feed.inputs_of(0));
   int64_t batch = 1;
-  while (seconds_for(run, batch) < kShortestSample) batch *= 2;
+  while (seconds_for(batch) < kShortestSample) batch *= 2;
   std::vector<double> samples;
   for (double total = 0; total < kTotal || samples.size() < kFewestSamples;) {
-    const double seconds = seconds_for(run, batch);
+    const double seconds = seconds_for(batch);
     samples.push_back(seconds / static_cast<double>(batch));
     total += seconds;
   }

@@ -22,6 +22,8 @@ class Runner {
   [[nodiscard]] virtual NamedTensors state() const = 0;
   /// A call that runs once on `inputs` and does as little else as it can. The runner must outlive it.
   [[nodiscard]] virtual std::function<void()> bind(const NamedTensors& inputs) = 0;
+  /// A call that gives the seconds that so many runs on `inputs` take.
+  [[nodiscard]] virtual std::function<double(int64_t)> stopwatch(const NamedTensors& inputs);
 };
 
 /// `program` has no symbols.

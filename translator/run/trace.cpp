@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "hdfg/flatten/flatten.h"
 #include "hdfg/names.h"
+#include "translator/config/apply.h"
+#include "translator/config/rule.h"
+#include "translator/run/runner.h"
 
 namespace hdfg {
 namespace {
@@ -35,6 +39,16 @@ bool is_outside_blocks(const Graph& graph, ValueId value) {
 }
 
 }  // namespace
+
+Program flatten_for(const TranslateOptions& target, const Program& program, KeptCalls kept) {
+  if (target.target == kReferenceTarget) return flatten(program);
+  TargetConfig config = load_config(target.target, target.include_folders);
+  if (kept == KeptCalls::MappedByUser) {
+    for (auto& [name, rules] : config.rules)
+      std::erase_if(rules, [](const RulePtr& rule) { return rule->is_built_in; });
+  }
+  return flatten(program, {.keep = [&](const Graph& callee) { return has_component_rules(config, callee); }});
+}
 
 Exposed expose(const Program& program, const std::vector<ValueId>& values) {
   Graph graph = *program.top;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hdfg/graph.h"
+#include "translator/translate.h"
 
 namespace hdfg {
 
@@ -12,6 +13,11 @@ struct Exposed {
   Program program;
   std::vector<std::string> ports;  ///< The new output for each value.
 };
+
+enum class KeptCalls : uint8_t { AllMapped, MappedByUser };
+
+/// Flattens all but the calls that the target's config has rules for, which opening them would skip.
+[[nodiscard]] Program flatten_for(const TranslateOptions& target, const Program& program, KeptCalls kept);
 
 /// Adds an output for each of `values`, which the top graph defines outside its blocks.
 [[nodiscard]] Exposed expose(const Program& program, const std::vector<ValueId>& values);
