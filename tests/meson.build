@@ -45,3 +45,4 @@ endforeach
 alias_target('test-binaries', binaries)
 
 subdir('e2e')
+subdir('frameworks')
