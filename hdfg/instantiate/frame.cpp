@@ -49,6 +49,20 @@ std::string values_in(const Syntax& condition, const Scope& scope) {
   return text;
 }
 
+/// Leaves out each private param with no elements that nothing reads: a weight that an option turns off.
+void drop_absent_params(Graph& graph) {
+  std::erase_if(graph.variables, [&](const Port& port) {
+    if (!is_param(port.kind) || product(graph.value(port.incoming).shape) != Dim(0)) return false;
+    bool is_read = false;
+    const auto note = [&](ValueId used) { is_read = is_read || used == port.incoming; };
+    for (const Node& node : graph.nodes) for_each_use(node, note);
+    for (const auto* ports : {&graph.arguments, &graph.variables}) {
+      for (const Port& other : *ports) note(other.outgoing);
+    }
+    return !is_read && !port.is_fixed;
+  });
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(const Template& component, const Survey& survey, const Scope& scope) {
@@ -321,7 +335,9 @@ Specialisation Frame::build() {
   builder_.graph().arguments = finish_ports(definition().args);
   builder_.graph().variables = finish_ports(definition().locals);
   warn_about_names();
-  return {std::make_shared<const Graph>(builder_.finish()), traits_};
+  Graph graph = builder_.finish();
+  drop_absent_params(graph);
+  return {std::make_shared<const Graph>(std::move(graph)), traits_};
 }
 
 const std::string* Frame::scope_of(const Syntax& call) const {
