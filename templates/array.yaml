@@ -123,3 +123,50 @@ components:
       - if: op == "min"
         then:
           - y[...[i[shown[n]] for n < len(shown)]] = min[...r < Span](x[...(i + r)]) for ...i < Kept
+
+  reshape:
+    doc: The same elements, in row-major order, in another shape.
+    args:
+      - x: input T[...S]
+      - shape: param i64[A]
+      - y: output T[...shape]
+    let:
+      - from = [prod(S[a + 1:]) for a < len(S)]
+      - to = [prod(shape[a + 1:]) for a < A]
+    locals:
+      - flat: T[prod(S)]
+    require:
+      - prod(shape) == prod(S)
+    body:
+      - flat[sum(from * i)] = x[...i] for ...i < S
+      - y[...i] = flat[sum(to * i)] for ...i < shape
+
+  transpose:
+    doc: Reorders the axes, so that axis `a` of the result is axis `axes[a]` of `x`. By default it reverses them.
+    args:
+      - x: input T[...S]
+      - axes: param i64[len(S)] = [len(S) - 1 - a for a < len(S)]
+      - y: output T[...Out]
+    let:
+      - source = axes % len(S)
+      - Out = [S[source[a]] for a < len(S)]
+    require:
+      - -len(S) <= axes < len(S)
+      - all([sum(source == a) == 1 for a < len(S)])
+    body:
+      - y[...[i[source[a]] for a < len(S)]] = x[...i] for ...i < S
+
+  take_along_axis:
+    doc: The elements at positions `index` along `axis`. The other sizes of `index` are those of `x`.
+    args:
+      - x: input T[...S]
+      - index: input I[...Out]
+      - axis: param i64 = -1
+      - y: output T[...Out]
+    let:
+      - along = [a == axis % len(S) for a < len(S)]
+    require:
+      - -len(S) <= axis < len(S) == len(Out)
+      - along or S == Out
+    body:
+      - y[...i] = x[...[i64(index[...i]) if along[a] else i[a] for a < len(S)]] for ...i < Out
