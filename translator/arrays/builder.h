@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "translator/arrays/ir.h"
@@ -34,7 +35,7 @@ class Builder {
   [[nodiscard]] const Node* definition(ValueId id) const;
 
   ValueId constant(const Tensor& data);
-  ValueId scalar(const Scalar& value) { return constant(Tensor(value)); }
+  ValueId scalar(const Scalar& value);
   ValueId integer(int64_t value, DType type = DType::I64) { return scalar(integer_scalar(value, type)); }
   ValueId size(const Dim& size);
   ValueId arange(const Dim& count);
@@ -81,8 +82,16 @@ class Builder {
                 const std::function<Values()>& otherwise);
 
  private:
+  /// What a block has made so far.
+  struct Visible {
+    std::unordered_multimap<ValueId, ValueId> operations;  ///< By their first input.
+    Values scalars;
+    std::unordered_set<ValueId> checked;
+  };
+
   [[nodiscard]] std::optional<ValueId> find_twin(const Operation& operation, const Values& inputs,
                                                  const Value& result) const;
+  [[nodiscard]] std::optional<ValueId> join_updates(ValueId x, const std::vector<Cut>& cuts, ValueId values);
   ValueId unnamed_like(ValueId id) { return function_.add({type(id), shape(id)}); }
 
   Function& function_;
@@ -91,9 +100,7 @@ class Builder {
   std::string name_;
   std::unordered_map<ValueId, Node> definitions_;
   std::unordered_map<ValueId, Scalar> scalars_;
-  /// For each open block, its operations by their first input.
-  std::vector<std::unordered_multimap<ValueId, ValueId>> visible_;
-  std::vector<std::vector<ValueId>> visible_scalars_;
+  std::vector<Visible> visible_;  ///< One for each open block.
 };
 
 /// The cuts that take all of each axis.

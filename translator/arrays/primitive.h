@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "hdfg/op.h"
+
 namespace hdfg::arrays {
 
 /// Each is listed with its inputs. It takes only what frameworks agree on; the lowering adds the rest of the
@@ -64,7 +66,8 @@ enum class Primitive : uint8_t {
 struct PrimitiveInfo {
   Primitive primitive;
   std::string_view name;  ///< A config calls it `primitive.NAME`. Elementwise goes by its operation's name.
-  /// What a rule may use, with spaces between. `result` is there for its `.shape` and `.type` only.
+  /// What a rule may use, inputs first, with spaces between. `result` is there for its `.shape` and `.type`
+  /// only.
   std::string_view arguments;
 };
 
@@ -74,6 +77,13 @@ struct PrimitiveInfo {
 
 [[nodiscard]] inline bool is_reduction(Primitive primitive) {
   return primitive >= Primitive::Sum && primitive <= Primitive::ArgMin;
+}
+/// The reductions are in one order in both tables.
+[[nodiscard]] inline Primitive primitive_of(Reduction reduction) {
+  return static_cast<Primitive>(static_cast<int>(Primitive::Sum) + static_cast<int>(reduction));
+}
+[[nodiscard]] inline Reduction reduction_of(Primitive primitive) {
+  return static_cast<Reduction>(static_cast<int>(primitive) - static_cast<int>(Primitive::Sum));
 }
 [[nodiscard]] inline bool is_scatter(Primitive primitive) {
   return primitive >= Primitive::Scatter && primitive <= Primitive::ScatterMin;

@@ -1,0 +1,42 @@
+#include "translator/manifest.h"
+
+#include <nlohmann/json.hpp>
+
+namespace hdfg {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json size_json(const Dim& size) {
+  if (size.is_constant()) return size.offset();
+  // A symbol alone is spelt as in "dims", with no quotes.
+  const Atom* atom = size.as_atom();
+  return atom != nullptr && atom->is_name() ? atom->name : to_string(size);
+}
+
+Json entries_json(const std::vector<Manifest::Entry>& entries) {
+  Json tensors = Json::array();
+  for (const Manifest::Entry& entry : entries) {
+    Json shape = Json::array();
+    for (const Dim& size : entry.shape) shape.push_back(size_json(size));
+    tensors.push_back({{"name", entry.name}, {"type", std::string(name_of(entry.type))}, {"shape", shape}});
+  }
+  return tensors;
+}
+
+}  // namespace
+
+std::string to_json(const Manifest& manifest) {
+  Json json = {{"name", manifest.name},
+               {"target", manifest.target},
+               {"dims", manifest.dims},
+               {"inputs", entries_json(manifest.inputs)},
+               {"outputs", entries_json(manifest.outputs)},
+               {"state", entries_json(manifest.state)},
+               {"weights", manifest.weights.empty() ? Json() : Json(manifest.weights)}};
+  if (manifest.statuses) json["statuses"] = *manifest.statuses;
+  // A file's name, which messages quote, need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace hdfg

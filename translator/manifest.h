@@ -1,0 +1,33 @@
+// NAME.json: a translation's interface, for the programs that call it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hdfg/dim.h"
+#include "hdfg/dtype.h"
+
+namespace hdfg {
+
+struct Manifest {
+  struct Entry {
+    std::string name;
+    DType type;
+    Shape shape;
+  };
+
+  std::string name;
+  std::string target;
+  std::vector<std::string> dims;
+  std::vector<Entry> inputs = {};
+  std::vector<Entry> outputs = {};
+  std::vector<Entry> state = {};
+  std::string weights = {};  ///< The file beside the code, if there is one.
+  /// What each status means, where a run gives one.
+  std::optional<std::vector<std::string>> statuses = {};
+};
+
+[[nodiscard]] std::string to_json(const Manifest& manifest);
+
+}  // namespace hdfg
