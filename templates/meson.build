@@ -1,1 +1,1 @@
-resource_files += files('array.yaml', 'control.yaml', 'dsp.yaml', 'linalg.yaml', 'ml.yaml', 'nn.yaml')
+resource_files += files('array.yaml', 'control.yaml', 'dsp.yaml', 'fallback.yaml', 'linalg.yaml', 'ml.yaml', 'nn.yaml')

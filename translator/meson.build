@@ -2,6 +2,7 @@ translator_parts = {'base': files('manifest.cpp', 'translate.cpp')}
 subdir('arrays')
 subdir('config')
 subdir('cpp')
+subdir('legalize')
 subdir('loops')
 subdir('run')
 
@@ -11,4 +12,4 @@ foreach name, sources : translator_parts
   parts += static_library('translator_' + name, sources, dependencies: core_dep, implicit_include_directories: false)
 endforeach
 translator_lib = static_library('translator', link_whole: parts)
-translator_dep = declare_dependency(link_with: translator_lib, dependencies: [core_dep, dl_dep])
+translator_dep = declare_dependency(link_with: translator_lib, dependencies: [core_dep, frontends_dep, dl_dep])
