@@ -275,15 +275,7 @@ std::optional<Graph> Callees::expand(const Node& node, int depth) {
   const Key key(call.callee.get(), depth);
   auto flat = flat_.find(key);
   if (flat == flat_.end()) flat = flat_.emplace(key, Flattener(*this).run(*call.callee, depth)).first;
-  std::optional<Graph> graph = call.guarded ? add_guard(flat->second, node.at) : flat->second;
-  // Each new axis is the leading one, so the last goes first.
-  for (size_t axis = call.axes.size(); graph && axis-- > 0;) {
-    std::vector<bool> is_mapped;
-    for (const uint32_t bits : call.mapped) is_mapped.push_back((bits >> axis & 1U) != 0);
-    graph = map_axis(std::move(*graph), call.axes[axis], is_mapped,
-                     [&](const Graph& callee) { return has_state(callee); });
-  }
-  return graph;
+  return map_call(flat->second, node, [&](const Graph& callee) { return has_state(callee); });
 }
 
 }  // namespace

@@ -342,4 +342,16 @@ Graph add_guard(Graph graph, const Location& at) {
   return graph;
 }
 
+std::optional<Graph> map_call(const Graph& callee, const Node& node, const HasState& has_state) {
+  const Call& call = *node.as<Call>();
+  std::optional<Graph> graph = call.guarded ? add_guard(callee, node.at) : callee;
+  // Each new axis is the leading one, so the last goes first.
+  for (size_t axis = call.axes.size(); graph && axis-- > 0;) {
+    std::vector<bool> is_mapped;
+    for (const uint32_t bits : call.mapped) is_mapped.push_back((bits >> axis & 1U) != 0);
+    graph = map_axis(std::move(*graph), call.axes[axis], is_mapped, has_state);
+  }
+  return graph;
+}
+
 }  // namespace hdfg

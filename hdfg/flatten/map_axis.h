@@ -24,4 +24,7 @@ using HasState = std::function<bool(const Graph&)>;
 /// The stateless `graph` with a last `bool` input, which says whether it runs or gives zeros.
 [[nodiscard]] Graph add_guard(Graph graph, const Location& at);
 
+/// `callee` with the guard and all the axes of the Call node `node`.
+[[nodiscard]] std::optional<Graph> map_call(const Graph& callee, const Node& node, const HasState& has_state);
+
 }  // namespace hdfg

@@ -25,6 +25,9 @@ using ContextRule = std::function<Expr(const Expr&, const Context&)>;
 void visit_in_context(const Expr& root, const Context& context,
                       const std::function<void(const Expr&, const Context&)>& visitor);
 
+/// Settles the comparisons, `//`, `%`, `min` and `max` of indices that the context decides.
+[[nodiscard]] Expr simplify_in_context(const Expr& root, const Context& context);
+
 [[nodiscard]] bool uses_index(const Expr& expr, const std::string& index);
 /// `end - begin`, where the bounds read no data. It is negative for some empty ranges.
 [[nodiscard]] std::optional<Dim> extent_of(const Range& range);

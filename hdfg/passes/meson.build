@@ -3,6 +3,7 @@ core_parts += {'passes': files(
   'check_sizes.cpp',
   'fold_constants.cpp',
   'fuse_elementwise.cpp',
+  'given_values.cpp',
   'params_to_constants.cpp',
   'passes.cpp',
   'remove_dead_code.cpp',

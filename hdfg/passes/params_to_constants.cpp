@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "hdfg/passes/analysis.h"
+#include "hdfg/passes/given_values.h"
 #include "hdfg/passes/passes.h"
 
 namespace hdfg {
@@ -37,17 +38,6 @@ void define_by_default(Graph& graph, const Port& port, std::vector<Node>& nodes)
   nodes.push_back(std::move(node));
 }
 
-[[noreturn]] void report_missing(const Graph& graph, const std::vector<Port>& missing) {
-  const Port& first = missing.front();
-  Error error(first.at, "param '{0}' has no value; give it with --param {0}=VALUE, or with --params FILE",
-              first.name);
-  for (const Port& port : std::span(missing).subspan(1)) {
-    error.note({}, fmt::format("param '{}', {}, has no value either", port.name,
-                               describe(graph.value(port.incoming))));
-  }
-  throw Error(error.diagnostic());
-}
-
 }  // namespace
 
 Program params_to_constants(const Program& program) {
@@ -58,7 +48,7 @@ Program params_to_constants(const Program& program) {
   for (const Node& node : graph->nodes) for_each_use(node, [&](ValueId value) { used.insert(value); });
 
   std::vector<Node> definitions;
-  std::vector<Port> missing;
+  std::vector<Variable> missing;
   for (std::vector<Port>* ports : {&graph->arguments, &graph->variables}) {
     for (const Port& port : *ports) {
       if (!is_param(port.kind)) continue;
@@ -68,12 +58,14 @@ Program params_to_constants(const Program& program) {
       } else if (!std::holds_alternative<std::monostate>(port.initial)) {
         define_by_default(*graph, port, definitions);
       } else if (used.contains(port.incoming)) {
-        missing.push_back(port);
+        const Value& value = graph->value(port.incoming);
+        missing.push_back({port.name, &port, value.type, value.shape});
       }
     }
-    std::erase_if(*ports, [](const Port& port) { return is_param(port.kind); });
   }
-  if (!missing.empty()) report_missing(*graph, missing);
+  require_none_missing(missing);
+  for (std::vector<Port>* ports : {&graph->arguments, &graph->variables})
+    std::erase_if(*ports, [](const Port& port) { return is_param(port.kind); });
   graph->nodes.insert(graph->nodes.begin(), definitions.begin(), definitions.end());
   return {std::move(graph), program.symbols, std::move(values)};
 }

@@ -15,6 +15,10 @@ Expr simplified(const Expr& expr, const Context& context) {
 
 }  // namespace
 
+Expr simplify_in_context(const Expr& root, const Context& context) {
+  return rewrite_in_context(root, context, simplified);
+}
+
 Program simplify_indices(const Program& program) {
   return rewrite_blocks(program, BlockOrder::OuterFirst,
                         [](Graph&, std::vector<Node>& nodes, const auto&, const Facts& facts) {
@@ -26,8 +30,8 @@ Program simplify_indices(const Program& program) {
                             // from.
                             const Context inner = block.inside(equation->ranges);
                             for (Expr& subscript : equation->target)
-                              subscript = rewrite_in_context(subscript, inner, simplified);
-                            equation->value = rewrite_in_context(equation->value, inner, simplified);
+                              subscript = simplify_in_context(subscript, inner);
+                            equation->value = simplify_in_context(equation->value, inner);
                             tidy_inputs(node);
                           }
                         });

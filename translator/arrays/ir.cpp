@@ -17,7 +17,7 @@ class VariableLister {
     const size_t before = variables.size();
     const Function& function = module_.function(id);
     for (const Port& port : function.variables)
-      variables.push_back({join_scope(scope, port.name), port.kind});
+      variables.push_back({join_scope(scope, port.name), port.kind, id, port.incoming});
     for_each_node(function.nodes, [&](const Node& node) {
       if (const Call* call = node.as<Call>()) add(call->callee, join_scope(scope, node.name));
     });

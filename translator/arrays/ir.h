@@ -163,6 +163,8 @@ void for_each_use(const Node& node, const std::function<void(ValueId)>& visitor)
 struct ModuleVariable {
   std::string name;  ///< Flat: a key of Module::values.
   Kind kind;
+  FunctionId owner = 0;
+  ValueId incoming = kNone;
 };
 /// Those of every instance, the top's first.
 [[nodiscard]] std::vector<ModuleVariable> variables_of(const Module& module);

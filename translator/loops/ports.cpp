@@ -2,30 +2,10 @@
 
 #include <algorithm>
 
-#include "hdfg/interpret/interpreter.h"
+#include "hdfg/passes/given_values.h"
 
 namespace hdfg::loops {
 namespace {
-
-Tensor initial_value(const Program& program, const Port& port) {
-  const Value& value = program.top->value(port.incoming);
-  const auto given = program.values.find(port.name);
-  std::set<std::string> symbols;
-  for (const Dim& size : value.shape) collect_names(size, Atom::Kind::Symbol, symbols);
-  const char* part = symbols.empty() ? "initial value" : "shape";
-  if (const Expr* formula = std::get_if<Expr>(&port.initial);
-      formula != nullptr && symbols.empty() && given == program.values.end()) {
-    collect_symbols(*formula, symbols);
-  }
-  if (!symbols.empty()) {
-    throw Error(port.at,
-                "the {0} of state '{1}' depends on '{2}', which must be known to translate it; give it with "
-                "--dim {2}=SIZE",
-                part, port.name, *symbols.begin());
-  }
-  return given != program.values.end() ? given->second
-                                       : *default_value(port, value.type, *constant_sizes(value.shape));
-}
 
 Statement reset_of(Module& module, BufferId state, Tensor initial) {
   if (std::ranges::all_of(initial.bytes(), [](std::byte byte) { return byte == std::byte{0}; }))
@@ -54,7 +34,9 @@ std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placem
     if (port->incoming != kNone) placement.put(port->incoming, buffer);
     if (port->kind != Kind::State) continue;
     placement.aim(port->outgoing, buffer);
-    module.reset.push_back(reset_of(module, buffer, initial_value(program, *port)));
+    const Value& state = graph.value(port->incoming);
+    module.reset.push_back(
+        reset_of(module, buffer, initial_state(program, {port->name, port, state.type, state.shape})));
   }
   // State was aimed first: a value that is also an output can then be updated in place.
   for (const auto& [port, buffer] : added) {
