@@ -61,11 +61,11 @@ NamedTensors small_inputs(const Program& program, const SymbolValues& symbols, u
   return inputs;
 }
 
-bool check_equals_reference(const Program& program, const SymbolValues& symbols,
-                            const TranslateOptions& options) {
+namespace {
+
+bool check_kernel(auto& kernel, const Program& program, const SymbolValues& symbols) {
   constexpr double kRoundings = 1e-5;
   Interpreter reference(program, symbols);
-  CppKernel kernel(program, symbols, options);
   for (const uint64_t step : {1, 2}) {
     const NamedTensors inputs = small_inputs(program, symbols, step);
     std::string failure;
@@ -81,6 +81,18 @@ bool check_equals_reference(const Program& program, const SymbolValues& symbols,
     }
   }
   return true;
+}
+
+}  // namespace
+
+bool check_equals_reference(const Program& program, const SymbolValues& symbols,
+                            const TranslateOptions& options) {
+  CppKernel kernel(program, symbols, options);
+  return check_kernel(kernel, program, symbols);
+}
+
+bool check_equals_reference(Runner& target, const Program& program, const SymbolValues& symbols) {
+  return check_kernel(target, program, symbols);
 }
 
 std::string source_of(const Program& program, const TranslateOptions& options) {

@@ -8,7 +8,7 @@
 
 #include "frontends/load.h"
 #include "translator/run/process.h"
-#include "translator/translate.h"
+#include "translator/run/runner.h"
 
 namespace hdfg {
 
@@ -26,6 +26,9 @@ namespace hdfg {
 /// state; floats may differ by rounding only where the name starts with `rough`. Says whether they ran.
 bool check_equals_reference(const Program& program, const SymbolValues& symbols = {},
                             const TranslateOptions& options = {});
+
+/// The same for any other target.
+bool check_equals_reference(Runner& target, const Program& program, const SymbolValues& symbols);
 
 /// The text of `model.cpp`.
 [[nodiscard]] std::string source_of(const Program& program, const TranslateOptions& options = {});
