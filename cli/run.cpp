@@ -109,6 +109,7 @@ void run(const Options& options) {
   const TranslateOptions target{.target = options.target,
                                 .optimize = options.level != 0,
                                 .include_folders = options.design.include_folders()};
+  if (options.target != kReferenceTarget) options.design.warn(translation_warnings(program, target));
   const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);

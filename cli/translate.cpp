@@ -25,11 +25,13 @@ void run(const Options& options) {
   const std::string stem = std::filesystem::path(options.design.path()).stem();
   if (options.target.empty()) throw UsageError("--target is required; --list-targets names the choices");
   if (options.folder.empty()) throw UsageError("-o DIR is required");
-  const std::vector<OutputFile> outputs = translate(
-      options.design.load(), {.target = options.target,
-                              .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
-                              .optimize = options.level != 0,
-                              .include_folders = options.design.include_folders()});
+  const Program program = options.design.load();
+  const TranslateOptions target{.target = options.target,
+                                .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
+                                .optimize = options.level != 0,
+                                .include_folders = options.design.include_folders()};
+  options.design.warn(translation_warnings(program, target));
+  const std::vector<OutputFile> outputs = translate(program, target);
   std::vector<FileToWrite> files;
   files.reserve(outputs.size());
   for (const OutputFile& output : outputs)

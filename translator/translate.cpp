@@ -1,12 +1,19 @@
 #include "translator/translate.h"
 
 #include "translator/config/config.h"
+#include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
 
 namespace hdfg {
 
 std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
   return cpp::translate_to_cpp(program, load_config(options.target, options.include_folders), options).files;
+}
+
+std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {
+  const TargetConfig config = load_config(options.target, options.include_folders);
+  refuse_misspelt_operations(config, program);
+  return idle_rule_warnings(config, program);
 }
 
 std::vector<std::string> list_targets() { return built_in_configs(); }

@@ -25,6 +25,10 @@ struct OutputFile {
 /// or what the target cannot do.
 [[nodiscard]] std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options);
 
+/// What `translate` would go past, but its user may not mean: a rule that names no component of the design.
+[[nodiscard]] std::vector<Diagnostic> translation_warnings(const Program& program,
+                                                           const TranslateOptions& options);
+
 /// The names of the built-in targets, sorted.
 [[nodiscard]] std::vector<std::string> list_targets();
 

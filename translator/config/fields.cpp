@@ -2,10 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "hdfg/io/yaml_fields.h"
 
 namespace hdfg {
+namespace {
+
+bool is_word_letter(char letter) {
+  return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
+}
+
+}  // namespace
 
 const LocatedText& config_text(const YamlNode& node, std::string_view what) {
   if (node.form != YamlNode::Form::Scalar || node.scalar.text.empty()) {
@@ -54,6 +62,20 @@ std::vector<DType> config_types(const YamlPtr& node) {
 std::string_view family_name(Family family) {
   constexpr std::array<std::string_view, 4> kNames = {"bool", "integer", "float", "complex"};
   return kNames[static_cast<size_t>(family)];
+}
+
+bool is_plain_word(std::string_view text) {
+  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
+         std::ranges::all_of(text, is_word_letter);
+}
+
+bool holds_word(std::string_view text, std::string_view word) {
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || !is_word_letter(text[at - 1])) && (end == text.size() || !is_word_letter(text[end])))
+      return true;
+  }
+  return false;
 }
 
 void refuse_config_key(const LocatedText& key, std::string_view where, const std::vector<std::string>& known,

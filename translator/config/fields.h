@@ -22,6 +22,11 @@ namespace hdfg {
 /// `bool`, `integer`, `float` or `complex`.
 [[nodiscard]] std::string_view family_name(Family family);
 
+/// An ASCII identifier.
+[[nodiscard]] bool is_plain_word(std::string_view text);
+/// Whether it stands there whole, and not as a part of a longer identifier.
+[[nodiscard]] bool holds_word(std::string_view text, std::string_view word);
+
 /// `unsupported` are keys that mean something elsewhere.
 [[noreturn]] void refuse_config_key(const LocatedText& key, std::string_view where,
                                     const std::vector<std::string>& known,

@@ -5,6 +5,7 @@ translator_parts += {'config': files(
   'evaluate.cpp',
   'fields.cpp',
   'fold.cpp',
+  'idle_rules.cpp',
   'rule_names.cpp',
   'rules.cpp',
   'sections.cpp',

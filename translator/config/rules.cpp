@@ -27,24 +27,6 @@ bool read_flag(const YamlNode& node, std::string_view what) {
   return flag.text == "true";
 }
 
-bool is_word_letter(char letter) {
-  return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
-}
-
-bool is_plain_word(std::string_view text) {
-  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-         std::ranges::all_of(text, is_word_letter);
-}
-
-bool holds_word(std::string_view text, std::string_view word) {
-  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const size_t end = at + word.size();
-    if ((at == 0 || !is_word_letter(text[at - 1])) && (end == text.size() || !is_word_letter(text[end])))
-      return true;
-  }
-  return false;
-}
-
 /// A dotted name, which may turn out to be a method of an argument; anything else is written as it is.
 Syntax callee_syntax(const LocatedText& name) {
   Syntax callee;

@@ -1,8 +1,9 @@
 #include "translator/cpp/cpp.h"
 
-#include "hdfg/flatten/flatten.h"
 #include "hdfg/passes/passes.h"
 #include "hdfg/resources.h"
+#include "translator/config/idle_rules.h"
+#include "translator/cpp/components.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/source.h"
 #include "translator/loops/lower.h"
@@ -10,14 +11,16 @@
 namespace hdfg::cpp {
 namespace {
 
-loops::Machine machine_for(const TargetConfig& config, bool optimize) {
-  return {.schedules = optimize,
-          .has_vectors =
-              [&config](Op op, DType type) {
-                const OpRule* rule = config.rule_for(op, type);
-                return rule != nullptr && rule->takes_vectors;
-              },
-          .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); }};
+loops::Machine machine_for(const TargetConfig& config, const MappedProgram& mapped, bool optimize) {
+  return {
+      .schedules = optimize,
+      .has_vectors =
+          [&config](Op op, DType type) {
+            const OpRule* rule = config.rule_for(op, type);
+            return rule != nullptr && rule->takes_vectors;
+          },
+      .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); },
+      .rule_of = [&mapped](const Graph& callee) -> const ComponentRule& { return mapped.rules.at(&callee); }};
 }
 
 /// Appends a file of translator/runtime, after those that it includes.
@@ -55,14 +58,16 @@ Translation translate_to_cpp(const Program& program, const TargetConfig& config,
                              const TranslateOptions& options) {
   const std::string& name = options.name;
   if (config.writer != "cpp")
-    throw Error(config.at, "unknown writer '{}'; the only one is 'cpp'", config.writer);
+    throw Error(config.at, "this config is for the {} writer, not for cpp", config.writer);
   if (identifier_from_stem(name) != name) {
     throw Error({}, "the name '{}' is not an identifier of C; '{}' would be one", name,
                 identifier_from_stem(name));
   }
   check_operators(config);
+  refuse_misspelt_operations(config, program);
+  const MappedProgram mapped = flatten_to_rules(program, config, name);
   loops::Module module =
-      lower(run_passes(flatten(program), options.optimize), machine_for(config, options.optimize));
+      lower(run_passes(mapped.program, options.optimize), machine_for(config, mapped, options.optimize));
   Constants constants = place_constants(module);
   const bool has_weights = !constants.file.empty();
   WrittenSource source = write_source(module, constants, config, name);

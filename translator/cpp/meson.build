@@ -1,7 +1,9 @@
 translator_parts += {'cpp': files(
+  'components.cpp',
   'constants.cpp',
   'cpp.cpp',
   'expressions.cpp',
+  'external.cpp',
   'interface.cpp',
   'manifest.cpp',
   'names.cpp',

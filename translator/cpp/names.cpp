@@ -24,6 +24,11 @@ void reserve_words(NameSet& names, std::string_view spelling) {
   }
 }
 
+void reserve_literals(NameSet& names, const RuleValue& value) {
+  if (value.is(RuleValue::Form::Literal)) reserve_words(names, value.text);
+  for (const RuleValue& part : value.args) reserve_literals(names, part);
+}
+
 /// What joins a count to the name: two underscores in a row are reserved.
 std::string_view separator_for(std::string_view name) { return name.ends_with('_') ? "" : "_"; }
 
@@ -49,6 +54,11 @@ Names::Names(const loops::Module& module, const TargetConfig& config, const std:
       for (const RuleArgument& argument : rule.args) reserve_words(globals_, argument.literal);
     }
   }
+  for (const auto& [name, definition] : config.definitions) globals_.reserve(name);
+  for_each_statement(module.run, [&](const loops::Statement& statement) {
+    if (const auto* external = statement.as<loops::External>())
+      reserve_literals(globals_, external->call.value);
+  });
   for (const std::string& symbol : module.symbols) symbols_.emplace(symbol, new_global(symbol));
   std::set<loops::BufferId> needed;
   for (const loops::Body* body : {&module.setup, &module.reset, &module.run})

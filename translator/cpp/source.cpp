@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "translator/cpp/external.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/statements.h"
 
@@ -38,8 +39,7 @@ class SourceWriter {
     const Code run = run_function();
     const Code setup = with_declarations(module_.setup);
     const Code reset = with_declarations(module_.reset);
-    Code code = opening();
-    code.append(instance());
+    Code code = instance();
     code.add("\nnamespace {\n");
     code.append(arrays());
     code.append(statements_.functions);
@@ -53,7 +53,9 @@ class SourceWriter {
                "\n");
     code.append(state_function());
     code.append(message_function());
-    return {code.str(), exprs_.runtime_files};
+    const std::string head = opening().str();
+    const std::string rest = code.str();
+    return {head + definitions_for(rest, config_) + rest, exprs_.runtime_files};
   }
 
  private:

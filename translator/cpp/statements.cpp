@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hdfg/arithmetic.h"
+#include "translator/cpp/external.h"
 
 namespace hdfg::cpp {
 namespace {
@@ -254,6 +255,10 @@ void StatementPrinter::add(Code& code, const Copy& copy) {
 
 void StatementPrinter::add(Code& code, const Clear& clear) {
   code.line("rt::clear({}, {});", exprs_.pointer(clear.buffer, 0), count_of(clear.buffer));
+}
+
+void StatementPrinter::add(Code& code, const External& external) {
+  code.line("{};", external_call_text(external, module_, config_, exprs_));
 }
 
 void StatementPrinter::add(Code& code, const Comment& comment) { code.comment(comment.text); }

@@ -57,6 +57,7 @@ class StatementPrinter {
   void add(Code& code, const loops::Copy& copy);
   void add(Code& code, const loops::Clear& clear);
   void add(Code& code, const loops::Invoke& invoke);
+  void add(Code& code, const loops::External& external);
   static void add(Code& code, const loops::Comment& comment);
 
   const loops::Module& module_;

@@ -52,6 +52,12 @@ struct UseCollector {
     for_each_statement(module.kernels[invoke.kernel].body,
                        [&](const Statement& held) { add_uses(module, held, uses); });
   }
+  void operator()(const External& external) const {
+    for (const auto& [name, tensor] : external.tensors) {
+      uses.all.insert(tensor.buffer);
+      if (tensor.is_written) writes(tensor.buffer);
+    }
+  }
   void operator()(const Bind& /*bind*/) const {}
   void operator()(const Break& /*leave*/) const {}
   void operator()(const Parallel& /*loop*/) const {}

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "hdfg/graph.h"
+#include "translator/config/rule_value.h"
 
 namespace hdfg::loops {
 
@@ -178,13 +179,25 @@ struct Invoke {
   size_t kernel;
 };
 
+/// A call of a function that the config names for a component.
+struct External {
+  struct Operand {
+    BufferId buffer = kNone;
+    Dim offset = 0;
+    bool is_written = false;  ///< An output, or a state, which is updated in place.
+  };
+  AppliedRule call;
+  std::map<std::string, Operand> tensors = {};  ///< By the component's names for them.
+  std::vector<std::string> results = {};        ///< In the rule's order; empty for one that it drops.
+};
+
 struct Comment {
   std::string text;
 };
 
 struct Statement {
   std::variant<Declare, Bind, Slice, Store, Require, For, Break, If, VectorFor, VectorReduce, Parallel, Pack,
-               Multiply, Copy, Clear, Invoke, Comment>
+               Multiply, Copy, Clear, Invoke, External, Comment>
       op;
 
   template <class T>

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdfg/passes/analysis.h"
+#include "translator/loops/external.h"
 #include "translator/loops/in_place.h"
 #include "translator/loops/kernels.h"
 #include "translator/loops/ports.h"
@@ -108,7 +109,7 @@ class GraphLowering {
     if (node.as<Equation>() != nullptr) return lower_equation(node, dying, site);
     if (node.as<Check>() != nullptr) return lower_check(node, site);
     if (node.as<Loop>() != nullptr) return lower_loop(node, dying, site);
-    ensure(node.as<Branch>() != nullptr, "only a flat graph is lowered to loops");
+    if (node.as<Call>() != nullptr) return lower_call(node, dying);
     return lower_branch(node, dying, site);
   }
 
@@ -168,6 +169,30 @@ class GraphLowering {
     site.graph_facts.assume(check.condition);
     site.facts.assume(condition);
     return builder.finish();
+  }
+
+  Body lower_call(const Node& node, const Values& dying) {
+    ensure(machine_.rule_of != nullptr, "only a flat graph is lowered to loops");
+    const Graph& callee = *node.as<Call>()->callee;
+    Body body = {{Comment{
+        fmt::format("{}: {} ({})", kernels_.origin_of(node), node.name, callee.signature().component)}}};
+    auto input = node.inputs.begin();
+    auto output = node.outputs.begin();
+    for (const Port& port : callee.arguments) {
+      if (port.kind == Kind::Output) placement_.put_anywhere(*output);
+      if (port.kind == Kind::State) {
+        const BufferId present = placement_.buffer_of(*input);
+        if (is_spent(*input, dying) && std::ranges::count(node.inputs, *input) == 1) {
+          placement_.put(*output, present);
+        } else {
+          body.push_back({Copy{placement_.put_anywhere(*output), present}});
+        }
+      }
+      if (port.incoming != kNone) ++input;
+      if (port.outgoing != kNone) ++output;
+    }
+    body.push_back(external_call(node, machine_.rule_of(callee), placement_, module_));
+    return body;
   }
 
   /// Puts each carried value in a buffer of its own, and gives the copies that this takes.

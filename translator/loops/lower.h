@@ -6,8 +6,8 @@
 
 namespace hdfg::loops {
 
-/// Takes a program with no calls that has been through `run_passes`.
-/// Throws Error where the shape or the initial value of a state depends on a symbol.
+/// Takes a program that has been through `run_passes`, and has no calls but those that `machine` has rules
+/// for. Throws Error where the shape or the initial value of a state depends on a symbol.
 [[nodiscard]] Module lower(const Program& program, const Machine& machine);
 
 }  // namespace hdfg::loops

@@ -5,6 +5,11 @@
 
 #include "hdfg/op.h"
 
+namespace hdfg {
+struct ComponentRule;
+struct Graph;
+}  // namespace hdfg
+
 namespace hdfg::loops {
 
 /// As it is made, it asks for plain scalar loops in the design's order.
@@ -17,6 +22,8 @@ struct Machine {
   std::function<bool(Reduction)> joins_lanes = {};
   /// Less work than this is never a Parallel.
   double least_shared_cycles = 80000;
+  /// The rule for the callee of a call that is left in the graph.
+  std::function<const ComponentRule&(const Graph&)> rule_of = {};
 };
 
 }  // namespace hdfg::loops

@@ -4,6 +4,7 @@ translator_parts += {'loops': files(
   'bounds.cpp',
   'builder.cpp',
   'contraction.cpp',
+  'external.cpp',
   'in_place.cpp',
   'ir.cpp',
   'kernels.cpp',

@@ -49,6 +49,14 @@ std::string build(const TemporaryFolder& folder, const TargetConfig& config) {
   return folder / "model.so";
 }
 
+[[noreturn]] void refuse_library(std::string_view reason, const TargetConfig& config) {
+  const size_t missing = reason.find("undefined symbol");
+  if (config.folders.empty() || missing == std::string_view::npos)
+    throw InternalError(fmt::format("the generated code does not load: {}", reason));
+  throw Error(config.at, "{}; 'imports' must include the function's source, and not only its header",
+              reason.substr(missing));
+}
+
 }  // namespace
 
 class CppKernel::Loaded {
@@ -77,8 +85,7 @@ class CppKernel::Loaded {
     }
     // Never closed: that would unload OpenMP from under its waiting threads.
     library_ = dlopen(build(folder, config).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library_ == nullptr)
-      throw InternalError(fmt::format("the generated code does not load: {}", dlerror()));
+    if (library_ == nullptr) refuse_library(dlerror(), config);
     entry_ = function<int(void*, const int64_t*, void* const*)>("hdfg_entry");
     instance_ = {function<void*(const char*)>("model_create")((folder / "model.weights").c_str()),
                  function<void(void*)>("model_destroy")};

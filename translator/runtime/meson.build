@@ -1,6 +1,7 @@
 resource_files += files(
   'base.h',
   'complex.h',
+  'external.h',
   'half.h',
   'lanes.h',
   'memory.h',

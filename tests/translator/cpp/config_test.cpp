@@ -17,7 +17,6 @@ Program exponential() {
 }  // namespace
 
 TEST_CASE("the built-in config spells every type and operation") {
-  CHECK(list_targets() == std::vector<std::string>{"cpp"});
   const TargetConfig config = load_config("cpp");
   for (const DTypeInfo& type : all_types()) {
     CHECK(config.types.contains(type.type));
@@ -56,8 +55,7 @@ TEST_CASE("a bad config is refused at its line") {
   };
   check_config("extends: cpp\nopts: {}\n", {"bad.yaml:2:1", "did you mean 'ops'"});
   check_config("extends: cpp\nops:\n  exq: {call: f}\n", {"bad.yaml:3:3", "did you mean 'exp'"});
-  check_config("extends: cpp\nops:\n  nn.conv: {call: f}\n",
-               {"bad.yaml:3:3", "components are not supported"});
+  check_config("extends: cpp\nops:\n  primitive.conv: {call: f}\n", {"bad.yaml:3:3", "no array primitives"});
   check_config("extends: cpp\nops:\n  exp: {call: f, when: K < 3}\n",
                {"bad.yaml:3:18", "'when' is not supported"});
   check_config("extends: cpp\nops:\n  exp: {call: f, args: [y]}\n", {"bad.yaml:3:25", "no argument 'y'"});

@@ -1,0 +1,1 @@
+test_binaries += {'config': files('rules_test.cpp')}
