@@ -274,7 +274,8 @@ class RuleEvaluator {
 
 bool equals_default(const RuleValue& given, const RuleValue& usual) {
   if (given.is(Shown::List) && given.args.empty()) return usual.is(Shown::List) && usual.args.empty();
-  return known_truth(fold_operator(Op::Equal, {settled(given), usual})) == true;
+  const RuleValue seen = given.is(Shown::Tensor) && given.known ? number_value(*given.known) : given;
+  return known_truth(fold_operator(Op::Equal, {seen, usual})) == true;
 }
 
 void drop_defaults(RuleValue& value, const std::vector<RuleValue>& defaults) {
