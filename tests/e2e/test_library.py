@@ -1,6 +1,9 @@
 """The standard library against NumPy and SciPy, on seeded random ranks, sizes and options."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,7 +91,7 @@ def conv_case(rng, rank):
 
 def library_design(args, body):
     lines = [
-        "import: [array, nn]",
+        "import: [array, control, dsp, linalg, ml, nn]",
         "components:",
         "  main:",
         "    args:",
@@ -147,7 +150,23 @@ def test_one_integer_serves_every_spatial_axis_and_negative_pads_crop():
         ('array.pad(x, 1, mode="mirror")', 'mode = "mirror"'),
         ("array.pad(x, [1, 2, 3])", "is given i64[3]"),
         ("array.slice(x, [0], [1], step=[0])", "step != 0"),
+        ("array.reshape(x, [4, 2])", "prod(shape) == prod(S)"),
+        ("array.transpose(x, [0, 0])", "source = [0, 0]"),
         ("nn.conv([x], [[x]])", "len(K) == len(In)"),
+        ("nn.conv2d([x], [x])", "len(In) == 2"),
+        ("nn.max_pool([x], 0)", "kernel_size > 0"),
+        ("nn.layer_norm(x, [2])", "normalized_shape = [2]"),
+        ("nn.group_norm(x, 2)", "C % num_groups == 0"),
+        ("nn.BatchNorm2d(x)", "len(S) == 2"),
+        ("nn.MultiheadAttention([x], [x], [x], 2)", "E % num_heads == 0"),
+        ("nn.scaled_dot_product_attention(x, x, x, x[:, :2])", "'attn_mask'"),
+        ('nn.gelu(x, "fast")', 'approximate = "fast"'),
+        ('nn.mse_loss(x, x, "average")', 'reduction = "average"'),
+        ("linalg.inv(x)", "'a'"),
+        ("linalg.sort(x, 2)", "axis = 2"),
+        ("dsp.fft(x)", "requires is_complex"),
+        ("dsp.irfft(c64(x), 9, T=f32)", "K == n // 2 + 1"),
+        ('dsp.convolve(x, x[0], "circular")', 'mode = "circular"'),
     ],
 )
 def test_misuse_is_refused_at_the_call(call, words):
@@ -167,3 +186,22 @@ def test_the_designs_in_the_manual_are_valid(page):
     assert designs
     for text in designs:
         assert "component main" in hdfg("flatten", write("design.yaml", text), "--strict").stdout
+
+
+def test_the_reference_is_current():
+    subprocess.run([sys.executable, ROOT / "tools" / "document_library.py", "library.md"], check=True)
+
+    written = Path("library.md").read_text(encoding="utf-8")
+
+    assert (ROOT / "docs" / "library.md").read_text(encoding="utf-8") == written, (
+        "run tools/document_library.py"
+    )
+
+
+def test_a_layer_without_a_bias_has_none():
+    args = ["x: input f32[2]", "y: output f32[3]", "z: output f32[3]"]
+    body = ["plain: y = nn.Linear(x, 3, use_bias=false)", "shifted: z = nn.Linear(x, 3)"]
+
+    listing = hdfg("flatten", library_design(args, body), "--strict").stdout
+
+    assert re.findall(r"param (\S+):", listing) == ["plain/weight", "shifted/weight", "shifted/bias"]
