@@ -98,9 +98,10 @@ Program through_yaml(const Program& program) {
 }
 
 Program load_sample(const std::string& path) {
-  const std::map<std::string, SymbolValues> needed = {{"biquad_cascade", {{"Stages", 3}}},
-                                                      {"fft_recursive", {{"Points", 8}}},
-                                                      {"resnet18", {{"Planes", 1}, {"Classes", 2}}}};
+  const std::map<std::string, SymbolValues> needed = {
+      {"biquad_cascade", {{"Stages", 3}}},
+      {"fft_recursive", {{"Points", 8}}},
+      {"resnet18", {{"Planes", 1}, {"Classes", 2}, {"Batch", 1}, {"Height", 9}, {"Width", 8}}}};
   const auto sizes = needed.find(fs::path(path).stem());
   return load(fs::path(PROJECT_ROOT) / path, {.dims = sizes != needed.end() ? sizes->second : SymbolValues()})
       .program;
