@@ -1,2 +1,3 @@
 resource_files += files('cpp.yaml')
+resource_files += files('jax.yaml', 'numpy.yaml', 'pytorch.yaml')
 subdir('library')

@@ -4,6 +4,7 @@ subdir('config')
 subdir('cpp')
 subdir('legalize')
 subdir('loops')
+subdir('python')
 subdir('run')
 
 dl_dep = meson.get_compiler('cpp').find_library('dl', required: false)

@@ -3,11 +3,14 @@
 #include "translator/config/config.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
+#include "translator/python/python.h"
 
 namespace hdfg {
 
 std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
-  return cpp::translate_to_cpp(program, load_config(options.target, options.include_folders), options).files;
+  const TargetConfig config = load_config(options.target, options.include_folders);
+  if (config.writer == "python") return python::translate_to_python(program, config, options);
+  return cpp::translate_to_cpp(program, config, options).files;
 }
 
 std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {

@@ -1,0 +1,17 @@
+translator_parts += {'python': files(
+  'body.cpp',
+  'code.cpp',
+  'control_flow.cpp',
+  'dialect.cpp',
+  'function.cpp',
+  'identifiers.cpp',
+  'instances.cpp',
+  'layout.cpp',
+  'ownership.cpp',
+  'preamble.cpp',
+  'python.cpp',
+  'rule_printer.cpp',
+  'sizes.cpp',
+  'units.cpp',
+  'usage.cpp',
+)}
