@@ -4,8 +4,15 @@ onnx_tensor_proto = custom_target(
   output: ['onnx_tensor.pb.cc', 'onnx_tensor.pb.h'],
   command: protoc_command,
 )
-core_parts += {'onnx_messages': onnx_tensor_proto}
-generated_headers += onnx_tensor_proto[1]
+onnx_model_proto = custom_target(
+  'onnx_model_proto',
+  input: 'onnx_model.proto',
+  output: ['onnx_model.pb.cc', 'onnx_model.pb.h'],
+  command: protoc_command,
+  depend_files: 'onnx_tensor.proto',
+)
+core_parts += {'onnx_messages': [onnx_tensor_proto, onnx_model_proto]}
+generated_headers += [onnx_tensor_proto[1], onnx_model_proto[1]]
 
 core_parts += {'io': files(
   'csv.cpp',
