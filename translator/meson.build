@@ -4,6 +4,7 @@ subdir('config')
 subdir('cpp')
 subdir('legalize')
 subdir('loops')
+subdir('onnx')
 subdir('python')
 subdir('run')
 

@@ -3,12 +3,14 @@
 #include "translator/config/config.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
+#include "translator/onnx/onnx.h"
 #include "translator/python/python.h"
 
 namespace hdfg {
 
 std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
   const TargetConfig config = load_config(options.target, options.include_folders);
+  if (config.writer == "onnx") return onnx::translate_to_onnx(program, config, options);
   if (config.writer == "python") return python::translate_to_python(program, config, options);
   return cpp::translate_to_cpp(program, config, options).files;
 }

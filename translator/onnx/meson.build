@@ -1,0 +1,15 @@
+translator_parts += {'onnx': files(
+  'attributes.cpp',
+  'control_flow.cpp',
+  'encode.cpp',
+  'loops.cpp',
+  'model.cpp',
+  'model_builder.cpp',
+  'onnx.cpp',
+  'rule_writer.cpp',
+  'scan_rows.cpp',
+  'scans.cpp',
+  'settings.cpp',
+  'sizes.cpp',
+  'writer.cpp',
+) + [onnx_tensor_proto[1], onnx_model_proto[1]]}
