@@ -135,7 +135,7 @@ ops:
   sinh: {types: [f32], call: Sinh}
   cosh: {types: [f32], call: Cosh}
   # Erf of NaN is 1.
-  erf: {types: [f32], value: x if IsNaN(x) else Erf(x)}
+  erf: {types: [f32], value: "Where(IsNaN(x), x, Erf(x))"}
   isnan: {types: *floats, call: IsNaN}
   isinf: {types: *floats, call: IsInf}
 
