@@ -184,7 +184,7 @@ ops:
     - {when: swaps_last, value: x.mT}
     - x.permute(axes)
   primitive.unsqueeze: x[subscript]
-  primitive.flip: {types: *most, value: x.flip(axis if len(axes) == 1 else axes)}
+  primitive.flip: {types: *most, value: x.flip(...axes)}
   primitive.slice: x[subscript]
   primitive.dynamic_slice: x[subscript]
   primitive.update_slice: &update
