@@ -142,13 +142,6 @@ components:
     body:
       - result = u64(i64(x if x < 2.0 ** 63 else x - 2.0 ** 64))
 
-  i64_to_float:
-    doc: To a narrower float by way of `f64`. Bits that `f64` would drop leave a mark, so it rounds only once.
-    args: *cast
-    body:
-      - marked = x - (x & 2047) | (2048 if x & 2047 != 0 else 0)
-      - result = U(f64(x if -(2 ** 53) < x < 2 ** 53 else marked))
-
   f64_to_f16: {args: *cast, body: [result = U(f32(float_nearest_f16(x)))]}
   f64_to_bf16: {args: *cast, body: [result = U(f32(float_nearest_bf16(x)))]}
 
@@ -173,15 +166,17 @@ components:
       - result: output T
     let:
       - Own = 53 if T(1) + 2.0 ** -30 != 1 else 24
-      - Least = 2.0 ** (2 - Range)
+      - Least = T(f64(2) ** (2 - Range))
+      - Overflow = T(f64(2) ** Range * (1 - f64(2) ** (-1 - Digits)))
     body:
-      - scale = T(2.0 ** 20) if 2.0 ** 100 < abs(x) else 1
+      - size = abs(x)
+      - scale = T(2.0 ** 20) if 2.0 ** 100 < size else 1
       - small = x / scale
       - lifted = small * 2.0 ** (Own - Digits) + small
       - normal = (lifted - (lifted - small)) * scale
       - subnormal = round(x / Least * 2.0 ** (Digits - 1)) / 2.0 ** (Digits - 1) * Least
-      - finite = subnormal if abs(x) < Least else normal
-      - result = finite if abs(x) < 2.0 ** Range * (1 - 2.0 ** (-1 - Digits)) else x * inf
+      - finite = subnormal if size < Least else normal
+      - result = finite if size < Overflow else x * inf
 
   # ---- Floats: exact operations
 

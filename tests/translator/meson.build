@@ -1,2 +1,3 @@
 subdir('config')
 subdir('cpp')
+subdir('legalize')

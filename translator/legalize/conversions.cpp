@@ -85,6 +85,8 @@ bool is_exact_in(const Site& site, DType other) {
 
 bool is_exact_step(DType from, DType middle, DType to) {
   if (middle == to) return false;
+  // The interpreter takes this way too.
+  if (middle == DType::F64 && info(to).computed_in != to) return true;
   if (is_integer(from) && is_integer(to))
     return is_integer(middle) && (holds(middle, from) || keeps_bits(middle, to));
   return holds(middle, from) || (is_integer(middle) && is_integer(to) && holds(middle, to));

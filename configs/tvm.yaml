@@ -1,0 +1,341 @@
+doc: TVM. Each component is a function that emits Relax. The model builds and compiles it once for each set of shapes.
+writer: python
+extends: ./library/tvm.yaml
+
+imports:
+  - import numpy as np
+  - import tvm
+  - from tvm import relax
+  - from tvm.relax import op as R
+
+types:
+  bool: '"bool"'
+  i8: '"int8"'
+  i16: '"int16"'
+  i32: '"int32"'
+  i64: '"int64"'
+  u8: '"uint8"'
+  u16: '"uint16"'
+  u32: '"uint32"'
+  u64: '"uint64"'
+  f16: '"float16"'
+  f32: '"float32"'
+  f64: '"float64"'
+
+python:
+  requires: {tvm: apache-tvm}
+  to_tensor: tvm.runtime.tensor(np.require(x, requirements="C"))
+  to_numpy: x.numpy()
+  style: functions
+  bind: emit(${x}, ${name})
+  scalar: constant(${x}, ${type})
+  constant: constant(${x}, ${type})
+  input_spec: (${name}, ${type})
+  size: size(${x}, ${axis})
+  min: size_min
+  max: size_max
+  for: for_range(${body}, ${carried}, ${start}, ${stop}, ${step})
+  while: for_range(${body}, ${carried}, ${start}, ${stop}, ${step}, ${test})
+  if: branch(${condition}, ${then}, ${otherwise})
+  load: |
+    class Model:
+        """Runs the design on the CPU, and keeps its state between calls."""
+
+        inputs = (${input_specs})
+
+        def __init__(self, params, state):
+            self.params, self.state = params, state
+            self.compiled = {}
+
+        def build(self, *shapes):
+            """The IRModule for inputs of these shapes. Its `main` takes the inputs and then each tensor of
+            `self.state`, and gives the outputs and a tuple of the next state. Weights are constants."""
+            inputs = [
+                relax.Var(name, relax.TensorType(shape, dtype))
+                for (name, dtype), shape in zip(self.inputs, shapes, strict=True)
+            ]
+            state = map_leaves(lambda x: relax.Var("state", relax.TensorType(x.shape, str(x.dtype))), self.state)
+
+            def run():
+                params = map_leaves(lambda x: emit(relax.const(x), "weight"), self.params)
+                outputs, following = ${top}(params, state, *inputs)
+                return () if outputs is None else outputs, leaves(following)
+
+            function = trace(run, [*inputs, *leaves(state)]).with_attr("global_symbol", "main")
+            return relax.transform.LambdaLift()(tvm.IRModule({"main": function}))
+
+        def __call__(self, *inputs):
+            inputs = [as_tensor(x, dtype, name) for x, (name, dtype) in zip(inputs, self.inputs, strict=True)]
+            shapes = tuple(tuple(x.shape) for x in inputs)
+            if shapes not in self.compiled:
+                self.compiled[shapes] = relax.VirtualMachine(tvm.compile(self.build(*shapes), "llvm"), tvm.cpu())
+            outputs, following = self.compiled[shapes]["main"](*inputs, *leaves(self.state))
+            following = iter(following)
+            self.state = map_leaves(lambda _: next(following), self.state)
+            return outputs if isinstance(outputs, tvm.runtime.Tensor) else tuple(outputs) or None
+
+        def flat_state(self):
+            """The state, by flat name."""
+    ?state         state = self.state
+            return ${flat_state}
+
+
+    def load():
+        """The model, with its weights and its initial state."""
+    ?weights     with np.load(Path(__file__).with_name(${weights_file})) as weights:
+    ?weights         return Model(${params}, ${state})
+    !weights     return Model({}, {})
+
+variables:
+  input: expect(x, x.name, x.shape)
+  param: as_tensor(x, x.type, x.name)
+  state: as_tensor(x, x.type, x.name)
+  const: as_tensor(x, x.type, x.name)
+
+x-floats: &floats [f32, f64]
+x-numbers: &numbers [integer, f32, f64]
+x-reduction: &reduction {defaults: {keepdims: false}}
+
+# Left to the fallbacks: what TVM gets wrong for NaN (`not_equal`, `maximum`, `sign`, `argmax`), and the functions
+# that it expands into short series or differences of `exp` (`tanh`, `sinh`, `asin`).
+ops:
+  or: {call: R.logical_or}
+  and: {call: R.logical_and}
+  not: {call: R.logical_not}
+  equal: {types: [bool, integer, f32, f64], call: R.equal}
+  not_equal: {types: [bool, integer], call: R.not_equal}
+  less: {types: *numbers, call: R.less}
+  less_equal: {types: *numbers, call: R.less_equal}
+  greater: {types: *numbers, call: R.greater}
+  greater_equal: {types: *numbers, call: R.greater_equal}
+  bit_or: {types: [integer], call: R.bitwise_or}
+  bit_xor: {types: [integer], call: R.bitwise_xor}
+  bit_and: {types: [integer], call: R.bitwise_and}
+  bit_not: {call: R.bitwise_not}
+  shift_left: {call: R.left_shift}
+  shift_right: {call: R.right_shift}
+  add: {types: *numbers, call: R.add}
+  sub: {types: *numbers, call: R.subtract}
+  mul: {types: *numbers, call: R.multiply}
+  div: {types: *floats, call: R.divide}
+  floor_div: {types: [integer], call: R.floor_divide}
+  mod: {types: [integer], call: R.floor_mod}
+  neg: {types: [i8, i16, i32, i64, f32, f64], call: R.negative}
+  pow: {types: *floats, call: R.power}
+  min: {types: [integer], call: R.minimum}
+  max: {types: [integer], call: R.maximum}
+  abs: {types: *numbers, call: R.abs}
+  floor: {types: *floats, call: R.floor}
+  ceil: {types: *floats, call: R.ceil}
+  round: {types: *floats, call: R.round}
+  sqrt: {types: *floats, call: R.sqrt}
+  exp: {types: *floats, call: R.exp}
+  log: {types: *floats, call: R.log}
+  sin: {types: *floats, call: R.sin}
+  cos: {types: *floats, call: R.cos}
+  atan: {types: *floats, call: R.atan}
+  erf: {types: *floats, call: R.erf}
+  isnan: {types: *floats, call: R.isnan}
+
+  primitive.cast:
+    when: x.type == f32 or result.type != f16
+    value: R.astype(x, result.type)
+  primitive.where: R.where(condition, x, y)
+  primitive.size: as_index(size)
+  primitive.arange: constant(np.arange(size), result.type)
+  primitive.broadcast: R.broadcast_to(x, result.shape)
+  primitive.reshape: R.reshape(x, relax.ShapeExpr(result.shape))
+  primitive.transpose: R.permute_dims(x, axes)
+  primitive.unsqueeze: R.expand_dims(x, axes)
+  primitive.flip: {when: len(axes) == 1, value: "R.flip(x, axes[0])"}
+  primitive.slice: {when: len(dropped) == 0, value: "R.strided_slice(x, axes, starts, stops, steps)"}
+  primitive.concat: R.concat(parts, axis)
+  primitive.take: R.take(x, index, axis, mode='clip')
+  primitive.scatter: scatter(x, index, values, 'update')
+  primitive.scatter_add: {types: *numbers, value: "scatter(x, index, values, 'add')"}
+  primitive.scatter_mul: {types: *numbers, value: "scatter(x, index, values, 'mul')"}
+  primitive.scatter_max:
+    - {types: [integer], value: "scatter(x, index, values, 'max')"}
+    - {types: *floats, value: "scatter_extreme(x, index, values, 'max')"}
+  primitive.scatter_min:
+    - {types: [integer], value: "scatter(x, index, values, 'min')"}
+    - {types: *floats, value: "scatter_extreme(x, index, values, 'min')"}
+  primitive.sum: {<<: *reduction, types: *numbers, value: "R.sum(x, axes, keepdims=keepdims)"}
+  primitive.prod: {<<: *reduction, types: *numbers, value: "R.prod(x, axes, keepdims=keepdims)"}
+  primitive.max:
+    - {<<: *reduction, types: [integer], when: not may_be_empty, value: "R.max(x, axes, keepdims=keepdims)"}
+    - {types: *floats, when: not may_be_empty, value: "extreme(R.max, x, axes, keepdims, identity)"}
+  primitive.min:
+    - {<<: *reduction, types: [integer], when: not may_be_empty, value: "R.min(x, axes, keepdims=keepdims)"}
+    - {types: *floats, when: not may_be_empty, value: "extreme(R.min, x, axes, keepdims, identity)"}
+  primitive.matmul: {types: *numbers, call: R.matmul}
+  primitive.conv:
+    - {types: *floats, when: x.rank == 3, value: "R.nn.conv1d(x, weight, strides, padding, dilations, groups)"}
+    - {types: *floats, when: x.rank == 4, value: "R.nn.conv2d(x, weight, strides, padding, dilations, groups)"}
+    - {types: *floats, when: x.rank == 5, value: "R.nn.conv3d(x, weight, strides, padding, dilations, groups)"}
+  primitive.softmax: {types: *floats, value: "R.nn.softmax(x, axis)"}
+  primitive.check: check(condition, message)
+
+definitions:
+  emit: |
+    def emit(value, name=""):
+        """Binds a value in the function that is being built."""
+        return value if isinstance(value, relax.Var) else relax.BlockBuilder.current().emit(value, name)
+  constant: |
+    def constant(value, dtype):
+        """It is bound to a variable, since TVM would simplify a bare `x * 0` to 0, even for NaN."""
+        return emit(relax.const(np.asarray(value, dtype), dtype))
+  size: |
+    def size(x, axis):
+        return int(emit(x).ty.shape[axis])
+  expect: |
+    def expect(x, name, shape):
+        """Checks an input's rank and fixed sizes."""
+        sizes = [int(size) for size in x.ty.shape]
+        if len(sizes) != len(shape) or any(isinstance(b, int) and a != b for a, b in zip(sizes, shape)):
+            raise ValueError(f"{name} has the shape {sizes}, not {list(shape)}")
+        return x
+  as_tensor: |
+    def as_tensor(x, dtype, name):
+        if isinstance(x, (bool, int, float, list)):
+            x = np.asarray(x, dtype)
+        if str(x.dtype) != dtype:
+            raise TypeError(f"{name} is {x.dtype}, not {dtype}")
+        return x if isinstance(x, tvm.runtime.Tensor) else tvm.runtime.tensor(np.require(x, requirements="C"))
+  map_leaves: |
+    def map_leaves(function, tree):
+        """Applies `function` to each tensor in nested tuples and dictionaries, in the order of their keys."""
+        if isinstance(tree, dict):
+            return {key: map_leaves(function, tree[key]) for key in sorted(tree)}
+        return tuple(map_leaves(function, x) for x in tree) if isinstance(tree, tuple) else function(tree)
+  leaves: |
+    def leaves(tree):
+        found = []
+        map_leaves(found.append, tree)
+        return found
+  trace: |
+    def trace(body, params=()):
+        """The Relax function of what `body` emits. It may use the variables around it."""
+        builder = relax.BlockBuilder()
+        with builder.function("traced", list(params), pure=False, private=True):
+            builder.emit_func_output(emit(body()))
+        return builder.get()["traced"]
+  unpack: |
+    def unpack(packed, like):
+        """The fields of a Relax tuple, nested as `like` is."""
+        positions = iter(range(len(packed.ty.fields)))
+        return map_leaves(lambda _: emit(relax.TupleGetItem(packed, next(positions))), like)
+  branch: |
+    def branch(condition, then, otherwise):
+        results = []
+
+        def arm(body):
+            results.append(body())
+            return leaves(results[-1])
+
+        choice = relax.If(emit(condition), trace(lambda: arm(then)).body, trace(lambda: arm(otherwise)).body)
+        return unpack(emit(choice), results[0])
+  check: |
+    def check(condition, message):
+        failures = R.sum(R.astype(R.logical_not(condition), "int64"))
+        text = message.replace("{", "{{").replace("}", "}}")
+        emit(R.assert_op(emit(R.equal(failures, constant(0, "int64"))), format=text))
+  Index: |
+    class Index:
+        """An integer that is known only at run time: a loop's variable, or arithmetic on one."""
+
+        def __init__(self, tensor):
+            self.tensor = emit(tensor)
+
+        def __add__(self, other):
+            return Index(R.add(self.tensor, as_index(other)))
+
+        def __mul__(self, other):
+            return Index(R.multiply(self.tensor, as_index(other)))
+
+        def __floordiv__(self, other):
+            return Index(R.floor_divide(self.tensor, as_index(other)))
+
+        def __mod__(self, other):
+            return Index(R.floor_mod(self.tensor, as_index(other)))
+
+        def __neg__(self):
+            return self * -1
+
+        def __sub__(self, other):
+            return self + -other
+
+        def __rsub__(self, other):
+            return -self + other
+
+        def __rfloordiv__(self, other):
+            return Index(as_index(other)) // self
+
+        def __rmod__(self, other):
+            return Index(as_index(other)) % self
+
+        __radd__ = __add__
+        __rmul__ = __mul__
+  as_index: |
+    def as_index(value):
+        """An integer of any kind, as a tensor."""
+        if isinstance(value, int):
+            return constant(value, "int64")
+        return value.tensor if isinstance(value, Index) else value
+  size_min: |
+    def size_min(a, b):
+        return min(a, b) if isinstance(a, int) and isinstance(b, int) else Index(R.minimum(as_index(a), as_index(b)))
+  size_max: |
+    def size_max(a, b):
+        return -size_min(-a, -b)
+  for_range: |
+    def for_range(body, carried, start, stop, step=1, test=None):
+        """Applies `body` for each index of the range, while `test` holds.
+
+        Relax loops by recursion. Each call halves the range, so the stack stays shallow.
+        """
+        initial, index_type = emit(leaves(carried)), relax.TensorType((), "int64")
+        loop = relax.Var("loop", relax.FuncType([index_type, index_type, initial.ty], initial.ty, purity=False))
+        first, count = Index(relax.Var("first", index_type)), Index(relax.Var("count", index_type))
+        packed = relax.Var("carried", initial.ty)
+
+        def values():
+            return unpack(packed, carried)
+
+        def halves():
+            half = count // 2
+            middle = emit(loop(first.tensor, half.tensor, packed))
+            return unpack(emit(loop((first + half * step).tensor, (count - half).tensor, middle)), carried)
+
+        def passes():
+            return branch(R.equal(count.tensor, as_index(1)), lambda: body(first, values()), halves)
+
+        def tested():
+            return branch(test(first, values()), passes, values)
+
+        def guarded():
+            return leaves(branch(R.greater(count.tensor, as_index(0)), tested if test else passes, values))
+
+        function = trace(guarded, [first.tensor, count.tensor, packed])
+        relax.BlockBuilder.current().emit_normalized(relax.VarBinding(loop, function))
+        start = Index(as_index(start))
+        length = -((start - Index(as_index(stop))) // step)
+        return unpack(emit(loop(start.tensor, length.tensor, initial)), carried)
+  scatter: |
+    def scatter(x, index, values, reduction):
+        return R.scatter_nd(x, R.expand_dims(index, 1), values, reduction)
+  scatter_extreme: |
+    def scatter_extreme(x, index, values, reduction):
+        """A scatter of maxima or minima that lets NaN through."""
+        x, values = emit(x), emit(values)
+        nans = R.where(R.isnan(values), values, R.zeros_like(values))
+        return R.where(R.isnan(x), x, scatter(scatter(x, index, values, reduction), index, nans, "add"))
+  extreme: |
+    def extreme(operation, x, axes, keepdims, identity):
+        """A maximum or minimum of floats. TVM's own drop NaN, and start from a finite number."""
+        x = emit(x)
+        dtype = str(x.ty.dtype)
+        identity = constant(identity, dtype)
+        is_identity = R.min(R.astype(R.equal(x, identity), "int8"), axes, keepdims)
+        nans = R.sum(R.where(R.isnan(x), x, constant(-0.0, dtype)), axes, keepdims)
+        return R.add(R.where(R.astype(is_identity, "bool"), identity, operation(x, axes, keepdims)), nans)

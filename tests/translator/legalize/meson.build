@@ -1,0 +1,1 @@
+test_binaries += {'legalize': files('legalize_test.cpp')}
