@@ -41,7 +41,8 @@ def fir(x, taps, history, *, length, name, mode, window):
 FIR_IN_C = """
 #include <stdio.h>
 
-void my_fir(const float* x, int64_t n, const float* taps, int64_t k, const char* name, float* y, float* history) {
+void my_fir(const float* x, int64_t n, const float* taps, int64_t k, const char* name, float* y,
+            float* history) {
   fprintf(stderr, "fir: %s\\n", name);
   for (int64_t i = 0; i < n; ++i) {
     y[i] = 0;
