@@ -209,7 +209,8 @@ Expr Lowerer::with_padding(const Expr& expr, const Space& space) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const Expr& subscript = inner->args[axis];
     const std::optional<Overhang> overhang = overhang_of(subscript, shape[axis], space);
-    if (!overhang || !is_modest(*overhang)) return expr;
+    // What a subscript itself reads may be inside only under the condition.
+    if (!overhang || !is_modest(*overhang) || !reads_inside(subscript, space.everywhere())) return expr;
     when_inside.assume(hdfg::apply(Op::And, {is_at_least(subscript, 0), is_below(subscript, shape[axis])}));
     before.push_back(overhang->before);
     after.push_back(overhang->after);
