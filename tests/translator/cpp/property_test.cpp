@@ -1,5 +1,6 @@
 #include <cstdlib>
 #include <sstream>
+#include <utility>
 
 #include "tests/translator/cpp/random_design.h"
 #include "tests/translator/cpp/support.h"
@@ -27,10 +28,14 @@ void check_random_designs(
 }
 
 void check_random_designs_on(const std::string& target) {
-  const auto driver = std::make_shared<PythonDriver>();
+  std::shared_ptr<PythonDriver> last;
   check_random_designs(60, [&](const Program& program, const SymbolValues& symbols, uint64_t) {
-    return check_equals_reference(*make_framework_kernel(program, symbols, {.target = target}, driver),
-                                  program, symbols);
+    // One that throws is not used again, since its process may have ended.
+    const auto driver = last ? std::exchange(last, nullptr) : std::make_shared<PythonDriver>();
+    const bool ran = check_equals_reference(
+        *make_framework_kernel(program, symbols, {.target = target}, driver), program, symbols);
+    last = driver;
+    return ran;
   });
 }
 
