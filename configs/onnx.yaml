@@ -52,7 +52,6 @@ x-types:
   - &unsigned [u8, u16, u32, u64]
   - &reals [bool, integer, float]
   - &summed [i32, i64, f32, f64]
-  - &multiplied [i32, i64, u32, u64, f32, f64]
   # Its Max, Min and Sign of i64 go wrong where two values differ only in their low 32 bits.
   - &ordered [i8, i32, u8, u32, u64, f32, f64]
 
@@ -243,8 +242,12 @@ ops:
       when: not may_be_empty
       value: ReduceMax(x, axes, keepdims=keepdims)
     - types: *floats
-      value: >-
-        nan if ReduceMax(Cast(IsNaN(x), to=u8), axes, keepdims=keepdims) > 0 else ReduceMax(x, axes, keepdims=keepdims)
+      call: Where
+      args:
+        - &has_nan "ReduceMax(Cast(IsNaN(x), to=u8), axes, keepdims=keepdims) > 0 if may_be_empty
+          else ReduceMax(IsNaN(x), axes, keepdims=keepdims)"
+        - nan
+        - ReduceMax(x, axes, keepdims=keepdims)
     - types: [i64]
       when: not may_be_empty and len(axes) == 1
       value: Squeeze(GatherElements(x, ArgMax(x, axis=axis), axis=axis), [] if keepdims else axes)
@@ -253,8 +256,11 @@ ops:
       when: not may_be_empty
       value: ReduceMin(x, axes, keepdims=keepdims)
     - types: *floats
-      value: >-
-        nan if ReduceMax(Cast(IsNaN(x), to=u8), axes, keepdims=keepdims) > 0 else ReduceMin(x, axes, keepdims=keepdims)
+      call: Where
+      args:
+        - *has_nan
+        - nan
+        - ReduceMin(x, axes, keepdims=keepdims)
     - types: [i64]
       when: not may_be_empty and len(axes) == 1
       value: Squeeze(GatherElements(x, ArgMin(x, axis=axis), axis=axis), [] if keepdims else axes)
@@ -266,7 +272,7 @@ ops:
       when: not may_be_empty
       call: Where
       args:
-        - &has_nan ReduceMax(IsNaN(x), axes, keepdims=keepdims)
+        - *has_nan
         - &first_nan ArgMax(Cast(IsNaN(x), to=u8), axis=axis, keepdims=keepdims)
         - ArgMax(x, axis=axis, keepdims=keepdims)
   primitive.argmin:
@@ -280,16 +286,19 @@ ops:
 
   # MatMul fails where it would broadcast to an empty batch, and for an empty matrix times a vector.
   primitive.matmul:
-    - types: *multiplied
+    - types: [f64]
+      when: x.rank == 2 and y.rank == 2
+      call: Gemm
+    - types: *summed
       when: y.rank == 2 or y.rank == 1 and all(x.shape[:-1] > 0) or y.rank > 2 and all(y.shape[:-2] > 0)
       call: MatMul
-    - types: *multiplied
+    - types: *summed
       when: x.rank == y.rank and x.shape[:-2] == y.shape[:-2]
       call: MatMul
-    - types: *multiplied
+    - types: *summed
       when: y.rank == 1
       value: Squeeze(MatMul(x, Unsqueeze(y, [1])), [-1])
-    - types: *multiplied
+    - types: *summed
       value: >-
         Squeeze(MatMul(Expand(x, [...[min(y.shape[a], 1) for a < y.rank - 2], 1, 1]), y), [-2] if x.rank == 1 else [])
   # Einsum crashes on an empty axis.

@@ -84,23 +84,28 @@ void Writer::bind_carried(Frame& frame, const LoopPlan& plan, const Edges& carri
     const std::optional<Scan>& scan = plan.scans[n];
     define(frame, plan.loop.carried[n], scan ? plan.first[n] : carried[next++]);
     if (!scan) continue;
-    scanned_.insert(scan->update);
+    replaced_[scan->update] = plan.loop.carried[n];
     for (const auto& [read, lag] : scan->lags) {
-      scanned_.insert(read);
-      frame.edge(read->outputs[0]) = carried[next + lag - 1];
+      replaced_[read] = lag == 0 ? scan->update->inputs[1] : read->outputs[0];
+      if (lag > 0) frame.edge(read->outputs[0]) = carried[next + lag - 1];
     }
     next += scan->history;
   }
 }
 
-void Writer::give_carried(const LoopPlan& plan, const Edges& carried, const Edges& results) {
+void Writer::give_carried(Frame& frame, const LoopPlan& plan, const Edges& carried, const Edges& results) {
   Edges next;
   Edges rows;
   for (size_t n = 0; n < results.size(); ++n) {
-    const size_t count = plan.scans[n] ? plan.scans[n]->history : 1;
-    // Each row of a history moves one place back.
-    for (size_t lag = 0; lag < count; ++lag) next.push_back(lag == 0 ? results[n] : carried[next.size() - 1]);
-    if (plan.scans[n]) rows.push_back(results[n]);
+    const std::optional<Scan>& scan = plan.scans[n];
+    if (!scan) {
+      next.push_back(results[n]);
+      continue;
+    }
+    rows.push_back(frame.edge(scan->update->inputs[1]));
+    // Each row of the history moves one place back.
+    for (size_t lag = 0; lag < scan->history; ++lag)
+      next.push_back(lag == 0 ? rows.back() : carried[next.size() - 1]);
   }
   for (const EdgeId id : with_effects(next, plan.effects)) builder_.output(id);
   for (const EdgeId id : rows) builder_.output(id);
@@ -126,7 +131,7 @@ void Writer::write_pass(Frame& frame, const LoopPlan& plan, const Edges& first) 
   if (loop.test && !plan.tests_inside) goes_on = write_test(frame, plan, results);
   builder_.place(plan.scope);
   builder_.output(goes_on);
-  give_carried(plan, carried, results);
+  give_carried(frame, plan, carried, results);
 }
 
 Edges Writer::write_loop(Frame& frame, const arrays::Node& node) {

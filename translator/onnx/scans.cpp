@@ -33,7 +33,7 @@ bool accept_read(const arrays::Node& node, const Shape& shape, const arrays::Loo
   const auto behind = (Dim::index(loop.index) + scan.offset - cuts[scan.axis].start).constant();
   if (!behind) return false;
   const int64_t lag = *behind * loop.step;
-  if (lag <= 0) return true;
+  if (lag < 0 || (lag == 0 && node.inputs[0] == scan.update->inputs[0])) return true;
   if (lag > kLongestHistory || row_axis(cuts, shape) != scan.axis) return false;
   scan.history = std::max(scan.history, scan.lags[&node] = static_cast<size_t>(lag));
   return true;
@@ -48,19 +48,20 @@ std::optional<Scan> find_scan(const arrays::Function& function, const arrays::Lo
   const Shape& shape = function.value(before).shape;
   const auto node = std::ranges::find(loop.body.nodes, std::vector{after}, &arrays::Node::outputs);
   const auto* update = node != loop.body.nodes.end() ? node->is(arrays::Primitive::UpdateSlice) : nullptr;
-  if (update == nullptr || node->inputs[0] != before || count_uses(loop.body, after) != 1)
-    return std::nullopt;
+  if (update == nullptr || node->inputs[0] != before) return std::nullopt;
   const std::optional<size_t> axis = row_axis(update->cuts, shape);
   if (!axis) return std::nullopt;
   Scan scan = {&*node, *axis, update->cuts[*axis].start - Dim::index(loop.index)};
   if (mentions_index(scan.offset, loop.index)) return std::nullopt;
 
-  size_t accepted = 1;
+  size_t accepted = 2;  // The update reads the one, and the body gives the other.
   arrays::for_each_node(loop.body.nodes, [&](const arrays::Node& read) {
-    const bool is_read = read.is(arrays::Primitive::Slice) != nullptr && read.inputs[0] == before;
+    const bool is_read =
+        read.is(arrays::Primitive::Slice) != nullptr && (read.inputs[0] == before || read.inputs[0] == after);
     if (is_read && accept_read(read, shape, loop, scan)) ++accepted;
   });
-  return count_uses(loop.body, before) == accepted ? std::optional(scan) : std::nullopt;
+  return count_uses(loop.body, before) + count_uses(loop.body, after) == accepted ? std::optional(scan)
+                                                                                  : std::nullopt;
 }
 
 }  // namespace hdfg::onnx

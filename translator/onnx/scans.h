@@ -13,7 +13,7 @@ struct Scan {
   const arrays::Node* update;  ///< The UpdateSlice whose values are the row.
   size_t axis;
   Dim offset;  ///< The row's position, less the loop's variable.
-  /// The Slices that read the row of an earlier pass, with how many passes back that is.
+  /// The Slices that read a row that the loop has written, with how many passes back: 0 for this one.
   std::map<const arrays::Node*, size_t> lags = {};
   size_t history = 0;  ///< The greatest of those: so many rows are carried from pass to pass.
 };

@@ -174,9 +174,8 @@ void Writer::write_body(Frame& frame) {
 
 void Writer::write_nodes(Frame& frame, const std::vector<arrays::Node>& nodes) {
   for (const arrays::Node& node : nodes) {
-    if (scanned_.contains(&node)) {
-      if (node.is(Primitive::UpdateSlice) != nullptr)
-        frame.edge(node.outputs[0]) = frame.edge(node.inputs[1]);
+    if (const auto same = replaced_.find(&node); same != replaced_.end()) {
+      frame.edge(node.outputs[0]) = frame.edge(same->second);
       continue;
     }
     builder_.place(scope_of(frame.scope, node));

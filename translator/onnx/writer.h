@@ -82,7 +82,7 @@ class Writer {
   Edges first_carried(const LoopPlan& plan);
   void write_pass(Frame& frame, const LoopPlan& plan, const Edges& first);
   void bind_carried(Frame& frame, const LoopPlan& plan, const Edges& carried);
-  void give_carried(const LoopPlan& plan, const Edges& carried, const Edges& results);
+  void give_carried(Frame& frame, const LoopPlan& plan, const Edges& carried, const Edges& results);
   EdgeId write_test(Frame& frame, const LoopPlan& plan, const Edges& carried);
 
   void write_check(EdgeId holds, const std::string& message);
@@ -98,8 +98,8 @@ class Writer {
   RuleWriter rules_;
   std::set<std::string> port_names_;
   std::map<std::string, EdgeId> variables_;  ///< By flat name; for state, the current value.
-  /// What scans replace: an UpdateSlice then stands for its row, and a Slice is bound by its loop.
-  std::set<const arrays::Node*> scanned_;
+  /// The nodes that scans replace, and the value that each then stands for.
+  std::map<const arrays::Node*, ValueId> replaced_;
   /// An `i64` 0 that the latest check gives. ONNX orders work only by what it reads, so each subscript and
   /// each loop that follows a check adds it, and no optimiser can drop a check or run them before it.
   EdgeId passed_;
