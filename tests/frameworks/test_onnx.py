@@ -88,6 +88,15 @@ def test_a_port_that_is_named_like_the_next_state_is_refused():
     assert "would be called 's.next'" in refused("translate", path, "--target", "onnx", "-o", "out")
 
 
+@pytest.mark.parametrize("shape", ["", "[100]"])
+def test_half_state_and_state_that_is_only_written_can_be_fed(shape):
+    ports = [f"x: input f32{shape}", f"s: state f16{shape}", f"last: state f32{shape}", f"y: output f32{shape}"]
+    model = load(design(ports, ["y = x + f32(s)", "s = y", "last = x"]), "onnx")
+    x = np.ones([100] if shape else [], np.float32)
+    for step in (1, 2, 3):
+        assert_same(model(x)["y"], step * x)
+
+
 def test_private_state_passes_through_loops_and_branches():
     body = ["y = x", "for: t < n\n        do: [{if: t % 2 == 0, then: [{inner: y = layer(y)}]}]"]
     model = load(design(["x: input f32[2]", "n: input i64", "y: output f32[2]"], body, others=LAYER), "onnx")
@@ -216,7 +225,8 @@ def test_a_config_sends_a_component_to_a_custom_operator():
 
 
 def test_keywords_become_attributes_and_a_domain_has_its_version():
-    rule = "activation: com.example.Act(x, None, 2, [N, 1], slope=slope, name=scope, taps=[1, 2], gains=[0.5, 1])"
+    keywords = "slope=slope, name=scope, taps=[1, 2], gains=[0.5, 1]"
+    rule = f"activation: com.example.Act(x, None, 2, [N, 1], {keywords})"
     folder = translate(activation_design(), config(rule, "domains: {com.example: 3}"))
     onnx.checker.check_model(str(folder / "model.onnx"), full_check=True)
     stored = onnx.load(folder / "model.onnx")

@@ -10,6 +10,7 @@ translator_parts += {'onnx': files(
   'scan_rows.cpp',
   'scans.cpp',
   'settings.cpp',
+  'shields.cpp',
   'sizes.cpp',
   'writer.cpp',
 ) + [onnx_tensor_proto[1], onnx_model_proto[1]]}

@@ -4,6 +4,7 @@
 
 #include "translator/config/apply.h"
 #include "translator/onnx/attributes.h"
+#include "translator/onnx/shields.h"
 
 namespace hdfg::onnx {
 namespace {
@@ -64,16 +65,6 @@ bool changes_nothing(const Operator& op, std::span<const RuleValue* const> value
   if (op.type == "Squeeze" || op.type == "Unsqueeze") return are_sizes(*values[1], {});
   return (op.type == "Expand" || op.type == "Reshape") && operand.shape &&
          are_sizes(*values[1], *operand.shape);
-}
-
-/// ONNX Runtime fuses a Transpose into a MatMul, then finds that it has no such kernel for `f64`, and loads
-/// nothing. It sees through an Identity, but not through a Sum of one term.
-void shield_from_fusion(Operator& product, ModelBuilder& builder) {
-  for (EdgeId& id : product.inputs) {
-    if (id == kOmitted || builder.is_constant(id) || builder.edge(id).role == Edge::Role::Port) continue;
-    const std::optional<Shape>& shape = builder.edge(id).shape;
-    if (!shape || shape->size() > 1) id = builder.apply("Sum", {id}, DType::F64);
-  }
 }
 
 std::optional<DType> type_at(const std::vector<std::optional<DType>>& places, size_t position) {
@@ -239,7 +230,7 @@ Edges RuleWriter::call(const RuleValue& value, const Edges& inputs, size_t count
       changes_nothing(op, values, builder_.edge(op.inputs[0]))) {
     return {op.inputs[0]};
   }
-  if (op.type == "MatMul" && common == DType::F64) shield_from_fusion(op, builder_);
+  shield_product(builder_, op);
   const DType usual = type_by_attribute(op.attributes).value_or(common.value_or(DType::F32));
 
   std::vector<DType> results(std::max(count, types.outputs.size()));

@@ -4,6 +4,7 @@
 
 #include "hdfg/names.h"
 #include "translator/config/apply.h"
+#include "translator/onnx/shields.h"
 
 namespace hdfg::onnx {
 namespace {
@@ -77,7 +78,9 @@ void Writer::write_inputs(Frame& top) {
   for (const arrays::ModuleVariable& variable : arrays::variables_of(module_)) {
     Edge edge = edge_holding(module_.values.at(variable.name));
     if (variable.kind == Kind::State) {
-      make_port(variables_[variable.name] = builder_.input(std::move(edge)), variable.name);
+      const EdgeId port = builder_.input(std::move(edge));
+      make_port(port, variable.name);
+      variables_[variable.name] = shielded_state(builder_, port);
     } else {
       variables_[variable.name] = builder_.weight(variable.name, std::move(edge));
     }

@@ -1,0 +1,15 @@
+// Operators that change no value, and keep ONNX Runtime 1.24's optimiser from a rewrite that breaks the
+// model.
+#pragma once
+
+#include "translator/onnx/model_builder.h"
+
+namespace hdfg::onnx {
+
+/// It fuses a Transpose into a MatMul, then finds no such kernel for `f64`. Leaves any other operator alone.
+void shield_product(ModelBuilder& builder, Operator& op);
+
+/// It crashes on a Cast of an `f16` input that has an initializer. Gives what to read in place of the port.
+[[nodiscard]] EdgeId shielded_state(ModelBuilder& builder, EdgeId port);
+
+}  // namespace hdfg::onnx
