@@ -43,7 +43,7 @@ python:
   scalar: tf.constant(${x}, ${type})
   constant: tf.constant(${x}, ${type})
   takes_numbers: [operators]
-  size: size(${x}, ${axis})
+  size: size_of(${x}, ${axis})
   min: size_min
   max: size_max
   refuse: tf.debugging.Assert(tf.logical_not(${condition}), [${message}])
@@ -52,7 +52,7 @@ python:
   if: tf.cond(${condition}, ${then}, ${otherwise})
   methods: |
     def flat_state(self):
-        """The state, by flat name."""
+        """Returns the current state by flat name."""
         return ${flat_state}
   load: |
     ?renamed # The variables whose names a module cannot take as they are.
@@ -60,7 +60,7 @@ python:
     ?renamed
     ?renamed
     def load():
-        """The model, with its weights and its initial state."""
+        """Returns the model with its stored weights, in its initial state."""
         model = ${top}()
     ?weights     with np.load(Path(__file__).with_name(${weights_file})) as values:
     ?weights         for name, value in values.items():
@@ -160,21 +160,21 @@ ops:
   primitive.slice:
     # A subscript cannot mix Python's integers with sizes, which are int64 tensors.
     - {when: x.rank <= 8 and all(starts < 2 ** 31) and all(stops < 2 ** 31), value: "x[subscript]"}
-    - {when: x.rank <= 8, value: "cut(x, np.s_[subscript])"}
-  primitive.dynamic_slice: {when: x.rank <= 8, value: "cut(x, np.s_[subscript])"}
-  primitive.update_slice: {when: x.rank <= 8, value: "update(x, np.s_[subscript], values)"}
-  primitive.dynamic_update_slice: {when: x.rank <= 8, value: "update(x, np.s_[subscript], values)"}
+    - {when: x.rank <= 8, value: "take_slice(x, np.s_[subscript])"}
+  primitive.dynamic_slice: {when: x.rank <= 8, value: "take_slice(x, np.s_[subscript])"}
+  primitive.update_slice: {when: x.rank <= 8, value: "update_slice(x, np.s_[subscript], values)"}
+  primitive.dynamic_update_slice: {when: x.rank <= 8, value: "update_slice(x, np.s_[subscript], values)"}
   primitive.pad: {when: x.rank <= 6, value: "tf.pad(x, pairs, constant_values=tf.constant(value, x.type))"}
   primitive.concat: tf.concat(parts, axis)
   primitive.stack: tf.stack(parts, axis)
   primitive.take: {value: "tf.gather(x, index, axis=axis)", defaults: {axis: 0}}
-  primitive.scatter: scatter(tf.tensor_scatter_nd_update, x, index, values)
-  primitive.scatter_add: {types: *numbers, value: "scatter(tf.tensor_scatter_nd_add, x, index, values)"}
+  primitive.scatter: scatter_rows(tf.tensor_scatter_nd_update, x, index, values)
+  primitive.scatter_add: {types: *numbers, value: "scatter_rows(tf.tensor_scatter_nd_add, x, index, values)"}
   primitive.scatter_max:
-    - {types: [integer], value: "scatter(tf.tensor_scatter_nd_max, x, index, values)"}
+    - {types: [integer], value: "scatter_rows(tf.tensor_scatter_nd_max, x, index, values)"}
     - {types: *floats, value: "scatter_extreme(tf.tensor_scatter_nd_max, x, index, values)"}
   primitive.scatter_min:
-    - {types: [integer], value: "scatter(tf.tensor_scatter_nd_min, x, index, values)"}
+    - {types: [integer], value: "scatter_rows(tf.tensor_scatter_nd_min, x, index, values)"}
     - {types: *floats, value: "scatter_extreme(tf.tensor_scatter_nd_min, x, index, values)"}
   primitive.sum: {<<: *reduction, types: *numbers, value: "tf.reduce_sum(x, axes, keepdims=keepdims)"}
   primitive.prod: {<<: *reduction, types: *numbers, value: "tf.reduce_prod(x, axes, keepdims=keepdims)"}
@@ -199,8 +199,8 @@ ops:
   primitive.check: tf.debugging.Assert(tf.reduce_all(condition), [message])
 
 definitions:
-  size: |
-    def size(x, axis):
+  size_of: |
+    def size_of(x, axis):
         return tf.shape(x, out_type=tf.int64)[axis]
   as_size: |
     def as_size(value):
@@ -215,8 +215,8 @@ definitions:
     def times_zero(x, zero):
         """`x * zero`, with the NaN that the graph optimiser would drop."""
         return tf.where(tf.math.is_finite(x), x * zero, tf.constant(np.nan, x.dtype))
-  strided: |
-    def strided(subscript):
+  strided_slice_arguments: |
+    def strided_slice_arguments(subscript):
         """A subscript, as the arguments of a strided slice."""
         items = subscript if isinstance(subscript, tuple) else (subscript,)
         parts = [item if isinstance(item, slice) else slice(None if item is ... else item, None) for item in items]
@@ -232,16 +232,16 @@ definitions:
             "ellipsis_mask": mask(item is ... for item in items),
             "shrink_axis_mask": mask(item is not ... and not isinstance(item, slice) for item in items),
         }
-  cut: |
-    def cut(x, subscript):
+  take_slice: |
+    def take_slice(x, subscript):
         """`x[subscript]`, where the subscript holds run-time sizes."""
-        return tf.raw_ops.StridedSlice(input=x, **strided(subscript))
-  update: |
-    def update(x, subscript, values):
+        return tf.raw_ops.StridedSlice(input=x, **strided_slice_arguments(subscript))
+  update_slice: |
+    def update_slice(x, subscript, values):
         """`x` with `values` in the place of `x[subscript]`."""
-        return tf.raw_ops.TensorStridedSliceUpdate(input=x, value=values, **strided(subscript))
-  scatter: |
-    def scatter(operation, x, index, values):
+        return tf.raw_ops.TensorStridedSliceUpdate(input=x, value=values, **strided_slice_arguments(subscript))
+  scatter_rows: |
+    def scatter_rows(operation, x, index, values):
         """Applies the rows of `values` to those of `x`. TensorFlow's operations refuse an empty `x`."""
         if x.shape.num_elements():
             return operation(x, index[:, None], values)
@@ -250,7 +250,7 @@ definitions:
     def scatter_extreme(operation, x, index, values):
         """A scatter of maxima or minima that lets NaN through."""
         nans = tf.where(tf.math.is_nan(values), values, tf.zeros_like(values))
-        return scatter(tf.tensor_scatter_nd_add, scatter(operation, x, index, values), index, nans)
+        return scatter_rows(tf.tensor_scatter_nd_add, scatter_rows(operation, x, index, values), index, nans)
   convolve: |
     def convolve(x, weight, strides, padding, dilations):
         """A convolution of channels-first tensors. TensorFlow's kernels for the CPU take channels last."""

@@ -31,57 +31,71 @@ python:
   scalar: constant(${x}, ${type})
   constant: constant(${x}, ${type})
   input_spec: (${name}, ${type})
-  size: size(${x}, ${axis})
+  size: size_of(${x}, ${axis})
   min: size_min
   max: size_max
   for: for_range(${body}, ${carried}, ${start}, ${stop}, ${step})
   while: for_range(${body}, ${carried}, ${start}, ${stop}, ${step}, ${test})
-  if: branch(${condition}, ${then}, ${otherwise})
+  if: run_branch(${condition}, ${then}, ${otherwise})
   load: |
-    class Model:
-        """Runs the design on the CPU, and keeps its state between calls."""
+    apply = ${top}
+    INPUTS = [${input_specs}]
 
-        inputs = (${input_specs})
+
+    class Model:
+        """Runs the design on the CPU, and keeps its state from call to call."""
 
         def __init__(self, params, state):
-            self.params, self.state = params, state
+            self.params = params
+            self.state = state
             self.compiled = {}
 
         def build(self, *shapes):
-            """The IRModule for inputs of these shapes. Its `main` takes the inputs and then each tensor of
-            `self.state`, and gives the outputs and a tuple of the next state. Weights are constants."""
-            inputs = [
-                relax.Var(name, relax.TensorType(shape, dtype))
-                for (name, dtype), shape in zip(self.inputs, shapes, strict=True)
-            ]
-            state = map_leaves(lambda x: relax.Var("state", relax.TensorType(x.shape, str(x.dtype))), self.state)
+            """Returns the IRModule for inputs of these shapes, with the weights in it.
 
-            def run():
+            Its `main` takes the inputs and then `leaves(self.state)`. It gives the
+            outputs and a tuple of the next state.
+            """
+            inputs = []
+            for (name, dtype), shape in zip(INPUTS, shapes, strict=True):
+                inputs.append(relax.Var(name, relax.TensorType(shape, dtype)))
+
+            def variable(x):
+                return relax.Var("state", relax.TensorType(x.shape, str(x.dtype)))
+
+            def body():
                 params = map_leaves(lambda x: emit(relax.const(x), "weight"), self.params)
-                outputs, following = ${top}(params, state, *inputs)
+                outputs, following = apply(params, state, *inputs)
                 return () if outputs is None else outputs, leaves(following)
 
-            function = trace(run, [*inputs, *leaves(state)]).with_attr("global_symbol", "main")
-            return relax.transform.LambdaLift()(tvm.IRModule({"main": function}))
+            state = map_leaves(variable, self.state)
+            function = trace_function(body, [*inputs, *leaves(state)])
+            module = tvm.IRModule({"main": function.with_attr("global_symbol", "main")})
+            return relax.transform.LambdaLift()(module)
 
         def __call__(self, *inputs):
-            inputs = [as_tensor(x, dtype, name) for x, (name, dtype) in zip(inputs, self.inputs, strict=True)]
-            shapes = tuple(tuple(x.shape) for x in inputs)
+            tensors = []
+            for (name, dtype), x in zip(INPUTS, inputs, strict=True):
+                tensors.append(as_tensor(x, dtype, name))
+            shapes = tuple(tuple(x.shape) for x in tensors)
             if shapes not in self.compiled:
-                self.compiled[shapes] = relax.VirtualMachine(tvm.compile(self.build(*shapes), "llvm"), tvm.cpu())
-            outputs, following = self.compiled[shapes]["main"](*inputs, *leaves(self.state))
-            following = iter(following)
+                executable = tvm.compile(self.build(*shapes), "llvm")
+                self.compiled[shapes] = relax.VirtualMachine(executable, tvm.cpu())
+            outputs, state = self.compiled[shapes]["main"](*tensors, *leaves(self.state))
+            following = iter(state)
             self.state = map_leaves(lambda _: next(following), self.state)
-            return outputs if isinstance(outputs, tvm.runtime.Tensor) else tuple(outputs) or None
+            if isinstance(outputs, tvm.runtime.Tensor):
+                return outputs
+            return tuple(outputs) or None
 
         def flat_state(self):
-            """The state, by flat name."""
+            """Returns the current state by flat name."""
     ?state         state = self.state
             return ${flat_state}
 
 
     def load():
-        """The model, with its weights and its initial state."""
+        """Returns the model with its stored weights, in its initial state."""
     ?weights     with np.load(Path(__file__).with_name(${weights_file})) as weights:
     ?weights         return Model(${params}, ${state})
     !weights     return Model({}, {})
@@ -102,8 +116,8 @@ ops:
   or: {call: R.logical_or}
   and: {call: R.logical_and}
   not: {call: R.logical_not}
-  equal: {types: [bool, integer, f32, f64], call: R.equal}
-  not_equal: {types: [bool, integer], call: R.not_equal}
+  equal: {types: *numbers, call: R.equal}
+  not_equal: {types: [integer], call: R.not_equal}
   less: {types: *numbers, call: R.less}
   less_equal: {types: *numbers, call: R.less_equal}
   greater: {types: *numbers, call: R.greater}
@@ -151,30 +165,30 @@ ops:
   primitive.slice: {when: len(dropped) == 0, value: "R.strided_slice(x, axes, starts, stops, steps)"}
   primitive.concat: R.concat(parts, axis)
   primitive.take: R.take(x, index, axis, mode='clip')
-  primitive.scatter: scatter(x, index, values, 'update')
-  primitive.scatter_add: {types: *numbers, value: "scatter(x, index, values, 'add')"}
-  primitive.scatter_mul: {types: *numbers, value: "scatter(x, index, values, 'mul')"}
+  primitive.scatter: scatter_rows(x, index, values, 'update')
+  primitive.scatter_add: {types: *numbers, value: "scatter_rows(x, index, values, 'add')"}
+  primitive.scatter_mul: {types: *numbers, value: "scatter_rows(x, index, values, 'mul')"}
   primitive.scatter_max:
-    - {types: [integer], value: "scatter(x, index, values, 'max')"}
+    - {types: [integer], value: "scatter_rows(x, index, values, 'max')"}
     - {types: *floats, value: "scatter_extreme(x, index, values, 'max')"}
   primitive.scatter_min:
-    - {types: [integer], value: "scatter(x, index, values, 'min')"}
+    - {types: [integer], value: "scatter_rows(x, index, values, 'min')"}
     - {types: *floats, value: "scatter_extreme(x, index, values, 'min')"}
   primitive.sum: {<<: *reduction, types: *numbers, value: "R.sum(x, axes, keepdims=keepdims)"}
   primitive.prod: {<<: *reduction, types: *numbers, value: "R.prod(x, axes, keepdims=keepdims)"}
   primitive.max:
     - {<<: *reduction, types: [integer], when: not may_be_empty, value: "R.max(x, axes, keepdims=keepdims)"}
-    - {types: *floats, when: not may_be_empty, value: "extreme(R.max, x, axes, keepdims, identity)"}
+    - {types: *floats, when: not may_be_empty, value: "reduce_extreme(R.max, x, axes, keepdims, identity)"}
   primitive.min:
     - {<<: *reduction, types: [integer], when: not may_be_empty, value: "R.min(x, axes, keepdims=keepdims)"}
-    - {types: *floats, when: not may_be_empty, value: "extreme(R.min, x, axes, keepdims, identity)"}
+    - {types: *floats, when: not may_be_empty, value: "reduce_extreme(R.min, x, axes, keepdims, identity)"}
   primitive.matmul: {types: *numbers, call: R.matmul}
   primitive.conv:
     - {types: *floats, when: x.rank == 3, value: "R.nn.conv1d(x, weight, strides, padding, dilations, groups)"}
     - {types: *floats, when: x.rank == 4, value: "R.nn.conv2d(x, weight, strides, padding, dilations, groups)"}
     - {types: *floats, when: x.rank == 5, value: "R.nn.conv3d(x, weight, strides, padding, dilations, groups)"}
   primitive.softmax: {types: *floats, value: "R.nn.softmax(x, axis)"}
-  primitive.check: check(condition, message)
+  primitive.check: assert_all(condition, message)
 
 definitions:
   emit: |
@@ -185,14 +199,15 @@ definitions:
     def constant(value, dtype):
         """It is bound to a variable, since TVM would simplify a bare `x * 0` to 0, even for NaN."""
         return emit(relax.const(np.asarray(value, dtype), dtype))
-  size: |
-    def size(x, axis):
+  size_of: |
+    def size_of(x, axis):
         return int(emit(x).ty.shape[axis])
   expect: |
     def expect(x, name, shape):
         """Checks an input's rank and fixed sizes."""
         sizes = [int(size) for size in x.ty.shape]
-        if len(sizes) != len(shape) or any(isinstance(b, int) and a != b for a, b in zip(sizes, shape)):
+        fixed = [axis for axis in range(len(shape)) if isinstance(shape[axis], int)]
+        if len(sizes) != len(shape) or any(sizes[axis] != shape[axis] for axis in fixed):
             raise ValueError(f"{name} has the shape {sizes}, not {list(shape)}")
         return x
   as_tensor: |
@@ -213,30 +228,40 @@ definitions:
         found = []
         map_leaves(found.append, tree)
         return found
-  trace: |
-    def trace(body, params=()):
+  trace_function: |
+    def trace_function(body, params=()):
         """The Relax function of what `body` emits. It may use the variables around it."""
         builder = relax.BlockBuilder()
         with builder.function("traced", list(params), pure=False, private=True):
             builder.emit_func_output(emit(body()))
         return builder.get()["traced"]
-  unpack: |
-    def unpack(packed, like):
+  outline: |
+    def outline(body):
+        """A call of a new function that holds what `body` emits, and is given all that it uses.
+
+        TVM's memory planner would share storage between the arms of an `If`, and crash.
+        """
+        traced = trace_function(body)
+        outer = list(relax.analysis.free_vars(traced))
+        function = relax.Function(outer, traced.body, traced.ret_ty, is_pure=False)
+        return relax.Call(relax.utils.copy_with_new_vars(function), outer)
+  unpack_fields: |
+    def unpack_fields(packed, like):
         """The fields of a Relax tuple, nested as `like` is."""
         positions = iter(range(len(packed.ty.fields)))
         return map_leaves(lambda _: emit(relax.TupleGetItem(packed, next(positions))), like)
-  branch: |
-    def branch(condition, then, otherwise):
+  run_branch: |
+    def run_branch(condition, then, otherwise):
         results = []
 
         def arm(body):
             results.append(body())
             return leaves(results[-1])
 
-        choice = relax.If(emit(condition), trace(lambda: arm(then)).body, trace(lambda: arm(otherwise)).body)
-        return unpack(emit(choice), results[0])
-  check: |
-    def check(condition, message):
+        arms = outline(lambda: arm(then)), outline(lambda: arm(otherwise))
+        return unpack_fields(emit(relax.If(emit(condition), *arms)), results[0])
+  assert_all: |
+    def assert_all(condition, message):
         failures = R.sum(R.astype(R.logical_not(condition), "int64"))
         text = message.replace("{", "{{").replace("}", "}}")
         emit(R.assert_op(emit(R.equal(failures, constant(0, "int64"))), format=text))
@@ -263,10 +288,10 @@ definitions:
             return self * -1
 
         def __sub__(self, other):
-            return self + -other
+            return Index(R.subtract(self.tensor, as_index(other)))
 
         def __rsub__(self, other):
-            return -self + other
+            return Index(as_index(other)) - self
 
         def __rfloordiv__(self, other):
             return Index(as_index(other)) // self
@@ -294,44 +319,43 @@ definitions:
 
         Relax loops by recursion. Each call halves the range, so the stack stays shallow.
         """
-        initial, index_type = emit(leaves(carried)), relax.TensorType((), "int64")
-        loop = relax.Var("loop", relax.FuncType([index_type, index_type, initial.ty], initial.ty, purity=False))
-        first, count = Index(relax.Var("first", index_type)), Index(relax.Var("count", index_type))
+        initial = emit(leaves(carried))
+        first = Index(relax.Var("first", relax.TensorType((), "int64")))
+        count = Index(relax.Var("count", first.tensor.ty))
         packed = relax.Var("carried", initial.ty)
-
-        def values():
-            return unpack(packed, carried)
-
-        def halves():
-            half = count // 2
-            middle = emit(loop(first.tensor, half.tensor, packed))
-            return unpack(emit(loop((first + half * step).tensor, (count - half).tensor, middle)), carried)
+        own = [first.tensor, count.tensor, packed]
+        calls = [outline(lambda: leaves(body(first, unpack_fields(packed, carried))))]
+        if test:
+            calls.append(outline(lambda: test(first, unpack_fields(packed, carried))))
+        # TVM loses the result type of a closure, so this is none.
+        outer = list(relax.analysis.free_vars(relax.Function(own, relax.Tuple(calls), relax.AnyType())))
+        loop = relax.Var("loop", relax.FuncType([x.ty for x in own + outer], initial.ty, purity=False))
 
         def passes():
-            return branch(R.equal(count.tensor, as_index(1)), lambda: body(first, values()), halves)
+            half = count // 2
+            middle = loop(first.tensor, half.tensor, packed, *outer)
+            both = loop((first + half * step).tensor, (count - half).tensor, middle, *outer)
+            result = relax.If(emit(R.equal(count.tensor, as_index(1))), calls[0], both)
+            if test:
+                result = relax.If(calls[1], result, packed)
+            return relax.If(R.greater(count.tensor, as_index(0)), result, packed)
 
-        def tested():
-            return branch(test(first, values()), passes, values)
-
-        def guarded():
-            return leaves(branch(R.greater(count.tensor, as_index(0)), tested if test else passes, values))
-
-        function = trace(guarded, [first.tensor, count.tensor, packed])
+        function = relax.utils.copy_with_new_vars(trace_function(passes, own + outer))
         relax.BlockBuilder.current().emit_normalized(relax.VarBinding(loop, function))
         start = Index(as_index(start))
-        length = -((start - Index(as_index(stop))) // step)
-        return unpack(emit(loop(start.tensor, length.tensor, initial)), carried)
-  scatter: |
-    def scatter(x, index, values, reduction):
+        length = -((start - stop) // step)
+        return unpack_fields(emit(loop(start.tensor, length.tensor, initial, *outer)), carried)
+  scatter_rows: |
+    def scatter_rows(x, index, values, reduction):
         return R.scatter_nd(x, R.expand_dims(index, 1), values, reduction)
   scatter_extreme: |
     def scatter_extreme(x, index, values, reduction):
         """A scatter of maxima or minima that lets NaN through."""
         x, values = emit(x), emit(values)
         nans = R.where(R.isnan(values), values, R.zeros_like(values))
-        return R.where(R.isnan(x), x, scatter(scatter(x, index, values, reduction), index, nans, "add"))
-  extreme: |
-    def extreme(operation, x, axes, keepdims, identity):
+        return R.where(R.isnan(x), x, scatter_rows(scatter_rows(x, index, values, reduction), index, nans, "add"))
+  reduce_extreme: |
+    def reduce_extreme(operation, x, axes, keepdims, identity):
         """A maximum or minimum of floats. TVM's own drop NaN, and start from a finite number."""
         x = emit(x)
         dtype = str(x.ty.dtype)
