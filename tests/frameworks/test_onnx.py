@@ -90,7 +90,12 @@ def test_a_port_that_is_named_like_the_next_state_is_refused():
 
 @pytest.mark.parametrize("shape", ["", "[100]"])
 def test_half_state_and_state_that_is_only_written_can_be_fed(shape):
-    ports = [f"x: input f32{shape}", f"s: state f16{shape}", f"last: state f32{shape}", f"y: output f32{shape}"]
+    ports = [
+        f"x: input f32{shape}",
+        f"s: state f16{shape}",
+        f"last: state f32{shape}",
+        f"y: output f32{shape}",
+    ]
     model = load(design(ports, ["y = x + f32(s)", "s = y", "last = x"]), "onnx")
     x = np.ones([100] if shape else [], np.float32)
     for step in (1, 2, 3):
@@ -167,6 +172,13 @@ def test_a_check_fails_the_run_and_names_its_reason(statement, words):
     assert model(x, np.int64(1))["y"] == x[1]
     with pytest.raises(Exception, match=f"check: .*{words}"):
         model(x, np.int64(-1))
+
+
+def test_a_branch_that_only_the_runtime_finds_constant_loads():
+    body = ["on[i] = x[i + 99] if i + 99 < 99 else f32(i) for i < 2", "y = x"]
+    body.append('if: on[1] > 0\n        then: ["y[i] += i"]')
+    path = design(["x: input f32[99]", "y: output f32[99]"], body)
+    assert_as_reference(load(path, "onnx"), path, floats(99))
 
 
 def test_input_sizes_that_disagree_fail_the_run():

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "hdfg/names.h"
+#include "translator/onnx/shields.h"
 #include "translator/onnx/writer.h"
 
 namespace hdfg::onnx {
@@ -65,7 +66,6 @@ Edges Writer::write_if(EdgeId condition, const Effects& effects, const std::func
                        const std::function<Edges()>& otherwise) {
   const std::string scope = builder_.scope();
   const Edges before = with_effects({}, effects);
-  const EdgeId outer_guard = std::exchange(guard_, condition);
   const auto arm = [&](const char* name, const std::function<Edges()>& fill) {
     restore_effects(before, effects);
     return builder_.subgraph(name, [&] {
@@ -74,21 +74,16 @@ Edges Writer::write_if(EdgeId condition, const Effects& effects, const std::func
       for (const EdgeId id : results) builder_.output(id);
     });
   };
-  Operator op = {.type = "If", .inputs = {condition}};
+  Operator op = {.type = "If", .inputs = {shielded_flag(builder_, condition)}};
   op.subgraphs.push_back(arm("then_branch", then));
   op.subgraphs.push_back(arm("else_branch", otherwise));
-  guard_ = outer_guard;
   const Edges like = op.subgraphs.front().outputs;
   return restore_effects(append_control(std::move(op), like), effects);
 }
 
 /// ONNX has no assertion, but a Gather outside its axis is an error, and the runtime names the operator.
 void Writer::write_check(EdgeId holds, const std::string& message) {
-  // The runtime computes constants as it loads the model, even in a branch that is never taken.
-  if (guard_ != kOmitted && builder_.is_constant(holds)) {
-    holds =
-        builder_.apply("And", {holds, builder_.apply("Equal", {guard_, guard_}, DType::Bool)}, DType::Bool);
-  }
+  if (builder_.depth() > 0 && builder_.is_constant(passed_)) holds = shielded_flag(builder_, holds);
   const EdgeId position = builder_.apply("Where", {holds, passed_, builder_.integer(1)}, DType::I64);
   passed_ =
       builder_

@@ -139,8 +139,7 @@ Edges Writer::write_loop(Frame& frame, const arrays::Node& node) {
   const Edges first = first_carried(plan);
   Operator op = {.type = "Loop", .inputs = {after_checks(sizes_.scalar(plan.passes))}};
   const bool tests_first = plan.loop.test && !plan.tests_inside;
-  op.inputs.push_back(tests_first ? write_test(frame, plan, plan.first)
-                                  : builder_.scalar(integer_scalar(1, DType::Bool)));
+  op.inputs.push_back(tests_first ? write_test(frame, plan, plan.first) : builder_.flag(true));
   op.inputs.insert(op.inputs.end(), first.begin(), first.end());
   const LoopIndices outer_indices = indices_;
   op.subgraphs.push_back(builder_.subgraph("body", [&] { write_pass(frame, plan, first); }));

@@ -40,6 +40,7 @@ class ModelBuilder {
   EdgeId weight(const std::string& name, Edge held);
   EdgeId constant(const Tensor& data);
   EdgeId scalar(const Scalar& value) { return constant(Tensor(value)); }
+  EdgeId flag(bool value) { return scalar(integer_scalar(value ? 1 : 0, DType::Bool)); }
   EdgeId integer(int64_t value) { return scalar(integer_scalar(value)); }
   EdgeId integers(const std::vector<int64_t>& values);
 

@@ -20,4 +20,15 @@ EdgeId shielded_state(ModelBuilder& builder, EdgeId port) {
   return same;
 }
 
+EdgeId shielded_flag(ModelBuilder& builder, EdgeId flag) {
+  if (!builder.is_constant(flag)) return flag;
+  Operator one_pass = {"Loop", {builder.integer(1), builder.flag(true), flag}};
+  one_pass.subgraphs.push_back(builder.subgraph("body", [&] {
+    builder.input({DType::I64, Shape()});
+    builder.output(builder.input({DType::Bool, Shape()}));
+    builder.output(builder.input({DType::Bool, Shape()}));
+  }));
+  return builder.apply(std::move(one_pass), {DType::Bool}).front();
+}
+
 }  // namespace hdfg::onnx

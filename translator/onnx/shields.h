@@ -12,4 +12,8 @@ void shield_product(ModelBuilder& builder, Operator& op);
 /// It crashes on a Cast of an `f16` input that has an initializer. Gives what to read in place of the port.
 [[nodiscard]] EdgeId shielded_state(ModelBuilder& builder, EdgeId port);
 
+/// It computes constants as it loads a model. That fails for a check in a branch that is never taken, and for
+/// an If that it can decide. Gives the same `bool` scalar, which is known only when the model runs.
+[[nodiscard]] EdgeId shielded_flag(ModelBuilder& builder, EdgeId flag);
+
 }  // namespace hdfg::onnx

@@ -103,7 +103,6 @@ class Writer {
   /// An `i64` 0 that the latest check gives. ONNX orders work only by what it reads, so each subscript and
   /// each loop that follows a check adds it, and no optimiser can drop a check or run them before it.
   EdgeId passed_;
-  EdgeId guard_ = kOmitted;  ///< The condition of the innermost If.
 };
 
 }  // namespace hdfg::onnx
