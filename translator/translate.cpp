@@ -1,5 +1,7 @@
 #include "translator/translate.h"
 
+#include <algorithm>
+
 #include "translator/config/config.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
@@ -16,6 +18,8 @@ std::vector<OutputFile> translate(const Program& program, const TranslateOptions
 }
 
 std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {
+  if (options.include_folders.empty() && std::ranges::count(built_in_configs(), options.target) > 0)
+    return {};
   const TargetConfig config = load_config(options.target, options.include_folders);
   refuse_misspelt_operations(config, program);
   return idle_rule_warnings(config, program);

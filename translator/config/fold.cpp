@@ -127,7 +127,7 @@ std::optional<RuleValue> fold_range(const RuleValues& arguments) {
   std::vector<int64_t> bounds;
   for (const RuleValue& argument : arguments) {
     const std::optional<int64_t> bound = known_integer(argument);
-    if (!bound || std::abs(*bound) > kLongestRange) return std::nullopt;
+    if (!bound || *bound > kLongestRange || *bound < -kLongestRange) return std::nullopt;
     bounds.push_back(*bound);
   }
   if (bounds.size() == 1) bounds.insert(bounds.begin(), 0);

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import faulthandler
 import importlib.util
 import json
 import os
@@ -195,6 +196,7 @@ def answer(driver: Driver, request: Json) -> Json:
 
 def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # Else TensorFlow greets with a screen of notices.
+    faulthandler.enable()  # A crash inside a framework then says where it was.
     driver = Driver()
     with socket.socket(fileno=os.dup(0)) as channel, channel.makefile("rb") as requests:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
