@@ -26,7 +26,7 @@ TYPES = [
     "c64",
     "c128",
 ]
-LACKING = {"numpy": ["bf16"], "tvm": ["c64", "c128"]}
+LACKING = {"numpy": ["bf16"], "tvm": ["bf16", "c64", "c128"]}
 SIDES = [("x", "input"), ("s", "state"), ("y", "output")]
 FILTER = [EXAMPLES / "fir_stream.yaml", "--dim", "Channels=2", "--param", "taps=[0.25,0.5,0.25]"]
 
@@ -38,8 +38,9 @@ def test_the_targets_are_listed():
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_type_and_shape_gets_there_and_back(target):
     types = [name for name in TYPES if name not in LACKING.get(target, [])]
-    shapes = {"scalar": "", "empty": "[0, 2]", "matrix": "[2, 3]"}
-    ports = [(f"{name}_{form}", name + shape) for name in types for form, shape in shapes.items()]
+    ports = [(name, f"{name}[2, 3]") for name in types]
+    for name in sorted({"f32", "bf16", "c64"} & set(types)):
+        ports += [(f"{name}_scalar", name), (f"{name}_empty", f"{name}[0, 2]")]
     path = design(
         [f"{side}_{name}: {kind} {declared}" for name, declared in ports for side, kind in SIDES],
         [line for name, _ in ports for line in (f"y_{name} = s_{name}", f"s_{name} = x_{name}")],

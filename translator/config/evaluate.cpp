@@ -37,6 +37,17 @@ bool is_condition(const RuleValue& value) {
   }
 }
 
+/// The target's own code runs too late for a `when`, so there it is a slip that would hide the rule for good.
+void refuse_target_code(const RuleValue& value, const Location& at) {
+  const bool is_literal = value.is(Shown::Literal) &&
+                          !holds_word("None " + std::string(kFoldedFunctions), value.text) &&
+                          !value.text.empty();
+  if (is_literal || (value.is(Shown::Attribute) && !value.args.empty())) {
+    throw Error(at, "'when' is decided at translation, which knows no '{}'", value.text);
+  }
+  for (const RuleValue& part : value.args) refuse_target_code(part, at);
+}
+
 RuleValue type_value(DType type) { return {.form = Shown::Type, .type = type}; }
 
 /// A scalar whose value is known, as that number.
@@ -312,7 +323,10 @@ void insert_operands(RuleValue& call, std::vector<RuleValue> operands) {
 
 bool rule_holds(const Rule& rule, DType type, const RuleArguments& arguments) {
   if (!rule.types.empty() && std::ranges::find(rule.types, type) == rule.types.end()) return false;
-  return !rule.when || known_truth(RuleEvaluator(arguments).condition(*rule.when)) == true;
+  if (!rule.when) return true;
+  const RuleValue holds = RuleEvaluator(arguments).condition(*rule.when);
+  refuse_target_code(holds, rule.when->at);
+  return known_truth(holds) == true;
 }
 
 std::optional<RuleValue> evaluate_rule(const Rule& rule, const RuleArguments& arguments,

@@ -83,7 +83,9 @@ void refuse_config_key(const LocatedText& key, std::string_view where, const std
   if (std::ranges::find(unsupported, key.text) != unsupported.end()) {
     throw Error(key.at, "'{}' is not supported in {}", key.text, where);
   }
-  throw Error(key.at, "unknown key '{}' in {}{}", key.text, where, did_you_mean(key.text, known));
+  const bool is_fragment = key.text.find_first_of(")]=") != std::string::npos;
+  throw Error(key.at, "unknown key '{}' in {}{}", key.text, where,
+              is_fragment ? fmt::format("; {}", kCommaAdvice) : did_you_mean(key.text, known));
 }
 
 }  // namespace hdfg

@@ -10,6 +10,9 @@
 
 namespace hdfg {
 
+inline constexpr std::string_view kCommaAdvice =
+    "inside brackets YAML splits at every comma, so quote an expression that has one";
+
 /// The text of a scalar. `what` names it in the error.
 [[nodiscard]] const LocatedText& config_text(const YamlNode& node, std::string_view what);
 /// The entries of a mapping, less those whose keys start with `x-`.

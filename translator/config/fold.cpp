@@ -95,6 +95,8 @@ std::optional<RuleValue> fold_equal(const RuleValue& a, const RuleValue& b) {
   const auto is_word = [](const RuleValue& value) {
     return value.is(ValueForm::Text) || value.is(ValueForm::Type) || value.is(ValueForm::Literal);
   };
+  if (a.is(ValueForm::Text) && b.is(ValueForm::Type)) return fold_equal(b, a);
+  if (a.is(ValueForm::Type) && b.is(ValueForm::Text)) return flag_value(parse_type(b.text) == a.type);
   if (is_word(a) && is_word(b)) return flag_value(a.form == b.form && a.text == b.text && a.type == b.type);
   const auto is_none = [](const RuleValue& value) {
     return value.is(ValueForm::Literal) && value.text == "None";

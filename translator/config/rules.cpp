@@ -43,6 +43,18 @@ Syntax callee_syntax(const LocatedText& name) {
   return callee;
 }
 
+Syntax expression_of(const LocatedText& source) {
+  try {
+    return parse_rule_expression(source);
+  } catch (Error& error) {
+    const Remark slip = error.diagnostic().main;
+    if (slip.message.starts_with("'@'"))
+      throw Error(slip.at, "'@' is no operator here; write {{operator: \"@\"}}");
+    if (slip.message.ends_with("never closed")) error.note({}, std::string(kCommaAdvice));
+    throw;
+  }
+}
+
 bool may_be_condition(const Syntax& syntax) {
   switch (syntax.form) {
     case Syntax::Form::Number: return syntax.number.type == DType::Bool;
@@ -140,7 +152,7 @@ class RuleReader {
   }
 
   static Syntax condition(const YamlNode& node) {
-    Syntax syntax = parse_rule_expression(config_text(node, "'when'"));
+    Syntax syntax = expression_of(config_text(node, "'when'"));
     if (!may_be_condition(syntax)) throw Error(node.at, "'when' must be a condition, such as 'N <= 64'");
     return syntax;
   }
@@ -151,7 +163,7 @@ class RuleReader {
       for (const YamlPtr& item : node.items) list.args.push_back(item_value(*item));
       return list;
     }
-    if (node.form != YamlNode::Form::Mapping) return parse_rule_expression(config_text(node, "a value"));
+    if (node.form != YamlNode::Form::Mapping) return expression_of(config_text(node, "a value"));
     if (const YamlNode* text = find_value(node, "literal"); text != nullptr && node.entries.size() == 1)
       return literal(config_text(*text, "a literal"));
     const std::vector<std::string> known = {"call", "args", "kwargs"};
@@ -167,7 +179,7 @@ class RuleReader {
   [[nodiscard]] Syntax item_value(const YamlNode& node) const {
     if (!node.scalar.text.starts_with("...")) return value(node);
     LocatedText rest{node.scalar.text.substr(3), node.scalar.place(3)};
-    return {.form = Syntax::Form::Spread, .at = node.at, .args = {parse_rule_expression(rest)}};
+    return {.form = Syntax::Form::Spread, .at = node.at, .args = {expression_of(rest)}};
   }
 
   /// Outside C++, where a header may define any name, a word that nothing defines can only mean a string.

@@ -139,8 +139,8 @@ TEST_CASE("the first rule that is shown to hold is chosen") {
     return applied("{value: x, when: '" + when + "'}") == "%0";
   };
   for (const char* when :
-       {"y == 2", "y.value < 3", "x.type == f32", "x.shape == result.shape", "x.shape >= 0",
-        "x.value == 1 or y == 2", "x.shape != [3]", "any(x.shape == 3)", "1 < y <= 2"}) {
+       {"y == 2", "y.value < 3", "x.type == f32", "x.type == \"f32\"", "x.shape == result.shape",
+        "x.shape >= 0", "x.value == 1 or y == 2", "x.shape != [3]", "any(x.shape == 3)", "1 < y <= 2"}) {
     CHECK_MESSAGE(holds(when), when);
   }
   for (const char* when : {"y != 2", "x.value == 1", "not x.value == 1", "x.shape[0] <= 64",
@@ -213,6 +213,9 @@ TEST_CASE("a bad rule for an operation or a primitive is refused when the config
   check_config("onnx: {}", {"not supported", "python writer"});
   check_refusal([] { return applied("f(result)"); }, {"own.yaml:3", "cannot be passed"});
   check_refusal([] { return applied("{value: x, when: x.rank}"); }, {"own.yaml:3", "must be a condition"});
+  check_refusal([] { return applied("{value: x, when: x.shap == 3}"); }, {"knows no 'shap'"});
+  check_refusal([] { return applied("{value: x, when: lenn(x.shape) == 2}"); }, {"knows no 'lenn'"});
+  check_config("ops:\n  pow: {value: f(x, y)}", {"unknown key 'y)'", "splits at every comma"});
   check_refusal([] { return applied("x.shape[2]"); }, {"own.yaml:3", "outside this list"});
 }
 
