@@ -284,13 +284,14 @@ ops:
       call: Where
       args: [*has_nan, *first_nan, "ArgMin(x, axis=axis, keepdims=keepdims)"]
 
-  # MatMul fails where it would broadcast to an empty batch, and for an empty matrix times a vector.
+  # MatMul fails where it would broadcast to an empty batch, and for an empty matrix times a vector. Fused
+  # with a Transpose before it, it gives wrong numbers for any matrix times a vector.
   primitive.matmul:
     - types: [f64]
       when: x.rank == 2 and y.rank == 2
       call: Gemm
     - types: *summed
-      when: y.rank == 2 or y.rank == 1 and all(x.shape[:-1] > 0) or y.rank > 2 and all(y.shape[:-2] > 0)
+      when: y.rank == 2 or y.rank > 2 and all(y.shape[:-2] > 0)
       call: MatMul
     - types: *summed
       when: x.rank == y.rank and x.shape[:-2] == y.shape[:-2]
