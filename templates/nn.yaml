@@ -68,9 +68,9 @@ components:
       - Out = (padding + In + padding_end - dilation * (K - 1) - 1) // stride + 1
     require:
       - len(K) == len(In)
-      - stride > 0 and dilation > 0 and groups > 0
-      - C == groups * GroupChannels and F % groups == 0
-    body:
+      - &conv_steps stride > 0 and dilation > 0 and groups > 0
+      - &conv_groups C == groups * GroupChannels and F % groups == 0
+    body: &conv_equations
       - if: any(padding != 0 or padding_end != 0)
         then:
           - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...padding_end])
@@ -91,23 +91,22 @@ components:
     doc: "`conv` over one spatial axis."
     args: *conv_args
     let: *conv_sizes
-    require: [len(In) == 1]
-    body: &conv_call
-      - y = conv(x, weight, bias, stride, padding, dilation, groups, padding_end)
+    require: [len(K) == len(In) == 1, *conv_steps, *conv_groups]
+    body: *conv_equations
 
   conv2d:
     doc: "`conv` over two spatial axes."
     args: *conv_args
     let: *conv_sizes
-    require: [len(In) == 2]
-    body: *conv_call
+    require: [len(K) == len(In) == 2, *conv_steps, *conv_groups]
+    body: *conv_equations
 
   conv3d:
     doc: "`conv` over three spatial axes."
     args: *conv_args
     let: *conv_sizes
-    require: [len(In) == 3]
-    body: *conv_call
+    require: [len(K) == len(In) == 3, *conv_steps, *conv_groups]
+    body: *conv_equations
 
   conv_transpose:
     doc: >
@@ -163,7 +162,11 @@ components:
       - kernel_size > 0 and stride > 0 and dilation > 0
       - padding >= 0 and padding_end >= 0
     body:
-      - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After], value=T(-inf))
+      - if: any(padding + After > 0)
+        then:
+          - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After], value=T(-inf))
+        else:
+          - padded = x
       - y[n, c, ...o] = max[...r < kernel_size](padded[n, c, ...(stride * o + dilation * r)]) for ...o < Out
 
   avg_pool:
@@ -188,7 +191,11 @@ components:
       - kernel_size > 0 and stride > 0
       - padding >= 0 and padding_end >= 0
     body:
-      - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After])
+      - if: any(padding + After > 0)
+        then:
+          - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After])
+        else:
+          - padded = x
       - y[n, c, ...o] = mean[...r < kernel_size](padded[n, c, ...(stride * o + r)]) for ...o < Out
       - if: ceil_mode or not count_include_pad
         then:
@@ -559,18 +566,17 @@ components:
       - q = _split_heads(linear(query, weight[:E], bias[:E]), num_heads)
       - k = _split_heads(linear(key, weight[E:2 * E], bias[E:2 * E]), num_heads)
       - v = _split_heads(linear(value, weight[2 * E:], bias[2 * E:]), num_heads)
-      - mask[n, h] = keep[n] for h < 1
-      - heads = scaled_dot_product_attention(q, k, v, mask, is_causal)
-      - y[n, i, h * Width + e] = heads[n, h, i, e]
+      - heads = scaled_dot_product_attention(q, k, v, keep, is_causal)
+      - y[n, i, h * Width + e] = heads[h, n, i, e]
 
   _split_heads:
-    doc: Gives each head its run of the features.
+    doc: Gives each head its run of the features. The heads come first, so that a sample's mask broadcasts over them.
     args:
       - x: input T[B, L, E]
       - num_heads: param i64
-      - y: output T[B, num_heads, L, E // num_heads]
+      - y: output T[num_heads, B, L, E // num_heads]
     body:
-      - y[n, h, i, e] = x[n, i, h * (E // num_heads) + e]
+      - y[h, n, i, e] = x[n, i, h * (E // num_heads) + e]
 
   # Recurrent networks
 

@@ -12,6 +12,14 @@ x-rows: &rows [{when: x.rank == y.rank}, equations]
 x-pointwise: &pointwise {types: [f32, f64], batched: *rows}
 
 ops:
+  array.pad:
+    - <<: *any
+      when: len(S) > 0 and mode == "constant" and all(before >= 0) and all(after >= 0)
+      value: jnp.pad(x, [[before[a], after[a]] for a < len(S)], constant_values=value)
+      defaults: {constant_values: 0}
+    - <<: *any
+      when: len(S) > 0 and all(before >= 0) and all(after >= 0)
+      value: jnp.pad(x, [[before[a], after[a]] for a < len(S)], mode)
   array.reshape: {<<: *any, value: x.reshape(shape)}
   array.transpose: {<<: *any, value: x.transpose(axes)}
   array.concat: {<<: *any, value: "jnp.concatenate(parts, axis=axis)", defaults: {axis: 0}}
@@ -101,8 +109,9 @@ ops:
   linalg.inv: {<<: *field, call: jnp.linalg.inv}
   linalg.det: {<<: *field, call: jnp.linalg.det}
   linalg.cumsum: {types: [f32, f64, integer, complex], value: "jnp.cumsum(x, axis % len(S) - len(S), T)", batched: *rows}
+  # Positions in 64 bits compile only where the caller of `jit` enables 64 bits too.
   linalg.argsort:
-    value: jnp.argsort(x, axis=axis % len(S) - len(S), descending=descending).astype(i64)
+    value: jnp.argsort(x, axis=axis % len(S) - len(S), descending=descending, dtype=i32).astype(i64)
     defaults: {axis: -1, descending: false}
     batched: [{when: x.rank == index.rank}, equations]
   linalg.sort:

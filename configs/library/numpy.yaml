@@ -9,6 +9,14 @@ x-field: &field {types: [f32, f64, c64, c128], batched: equations}
 x-rows: &rows [{when: x.rank == y.rank}, equations]
 
 ops:
+  array.pad:
+    - <<: *any
+      when: len(S) > 0 and mode == "constant" and all(before >= 0) and all(after >= 0)
+      value: np.pad(x, [[before[a], after[a]] for a < len(S)], constant_values=value)
+      defaults: {constant_values: 0}
+    - <<: *any
+      when: len(S) > 0 and all(before >= 0) and all(after >= 0)
+      value: np.pad(x, [[before[a], after[a]] for a < len(S)], mode)
   array.reshape: {<<: *any, value: x.reshape(shape)}
   array.transpose: {<<: *any, value: x.transpose(axes)}
   array.concat: {<<: *any, value: "np.concatenate(parts, axis=axis)", defaults: {axis: 0}}

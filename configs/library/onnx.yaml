@@ -8,6 +8,11 @@ x-rows: &rows [{when: x.rank == y.rank}, equations]
 x-pointwise: &pointwise {types: f32, batched: *rows}
 
 ops:
+  array.pad:
+    <<: *real
+    when: mode == "constant" and len(S) > 0 and all(before >= 0) and all(after >= 0)
+    value: Pad(x, [...before, ...after], value)
+
   nn.linear:
     - {<<: *real, when: x.rank == 2 and bias.value == 0, value: "Gemm(x, weight, transB=1)"}
     - {<<: *real, when: x.rank == 2, value: "Gemm(x, weight, bias, transB=1)"}
@@ -32,14 +37,23 @@ ops:
       ConvTranspose(x, weight, bias, strides=stride, pads=[...padding, ...padding], output_padding=output_padding,
       dilations=dilation, group=groups)
 
-  # ONNX Runtime's MaxPool may drop a NaN, so a second one finds the windows that hold one.
+  # ONNX Runtime's MaxPool may drop NaN and -inf, so a second one marks their windows with 2 and 0.
   nn.max_pool:
     <<: *single
     when: 1 <= len(In) <= 3 and not ceil_mode and all(padding < kernel_size) and all(padding_end < kernel_size)
-    value: >
-      Where(MaxPool(Where(IsNaN(x), tensor(1, T), tensor(0, T)), kernel_shape=kernel_size, strides=stride,
-      pads=[...padding, ...padding_end], dilations=dilation) > tensor(0, T), tensor(nan, T),
-      MaxPool(x, kernel_shape=kernel_size, strides=stride, pads=[...padding, ...padding_end], dilations=dilation))
+    call: Where
+    args:
+      - call: Greater
+        args:
+          - &mark
+            call: MaxPool
+            args: ["Where(IsNaN(x), tensor(2, T), Where(x > tensor(-inf, T), tensor(1, T), tensor(0, T)))"]
+            kwargs: &window
+              {kernel_shape: kernel_size, strides: stride, pads: "[...padding, ...padding_end]", dilations: dilation}
+          - 1
+      - nan
+      - call: Where
+        args: [{call: Less, args: [*mark, 1]}, -inf, {call: MaxPool, args: [x], kwargs: *window}]
     defaults: {strides: 1, pads: 0, dilations: 1}
   nn.avg_pool:
     <<: *single

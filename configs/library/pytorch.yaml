@@ -25,6 +25,12 @@ definitions:
         return y, h[0]
 
 ops:
+  array.pad:
+    <<: *any
+    types: float
+    when: mode == "constant" and all(before >= 0) and all(after >= 0)
+    value: F.pad(x, [[before, after][side][len(S) - 1 - a] for a < len(S), side < 2], value=value.value)
+    defaults: {value: 0}
   array.reshape: {<<: *any, value: x.reshape(shape)}
   array.transpose: {<<: *any, value: x.permute(axes)}
   array.concat: {<<: *any, value: "torch.cat(parts, dim=axis)", defaults: {dim: 0}}

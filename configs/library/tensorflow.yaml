@@ -23,6 +23,12 @@ definitions:
         return tf.transpose(tf.where(mark > 1, float("nan"), y), [0, 3, 1, 2])
 
 ops:
+  array.pad:
+    <<: *real
+    when: mode == "constant" and 0 < len(S) <= 6 and all(before >= 0) and all(after >= 0)
+    value: tf.pad(x, [[before[a], after[a]] for a < len(S)], constant_values=value)
+    defaults: {constant_values: 0}
+
   nn.max_pool:
     <<: *any
     types: f32
