@@ -1,3 +1,4 @@
+subdir('arrays')
 subdir('config')
 subdir('cpp')
 subdir('legalize')

@@ -143,7 +143,9 @@ std::optional<size_t> Lowerer::enter(std::span<const Range> ranges, Indices indi
     const Dim index = box->first + Dim::index(axes.back().name);
     indices.insert_or_assign(range.index, index);
     if (is_even) continue;
-    bounds.push_back(hdfg::apply(Op::GreaterEqual, {poly(index), range.begin}));
+    const bool is_exclusive = range.begin->op == Op::Poly && range.begin->poly.offset() == 1;
+    bounds.push_back(is_exclusive ? hdfg::apply(Op::Greater, {poly(index), poly(range.begin->poly - 1)})
+                                  : hdfg::apply(Op::GreaterEqual, {poly(index), range.begin}));
     bounds.push_back(hdfg::apply(Op::Less, {poly(index), range.end}));
   }
   nest.replace([&](const Expr& expr) { return substitute_indices(expr, indices); });

@@ -197,7 +197,10 @@ Array Lowerer::reduce_nest(Reduction kind, Nest nest, const Space& space) {
   const Names used = axes_used(nest, inside);
   Expr whole = nest.value;
   for (const Expr& condition : nest.conditions) whole = select(condition, whole, zero(whole->type));
-  if (common(used, reduced).empty() || !is_inflated(whole, used, inside))
+  // So few terms, such as the coordinates of a point, make a temporary little larger than the result.
+  constexpr int64_t kFewTerms = 4;
+  const bool is_short = product(inside.shape(common(used, reduced))).constant().value_or(INT64_MAX) <= kFewTerms;
+  if (is_short || !is_inflated(whole, used, inside))
     return reduce_whole(kind, nest, space);
   if (kind == Reduction::Sum && (nest.value->op == Op::Add || nest.value->op == Op::Sub)) {
     std::vector<Array> sums;
@@ -205,9 +208,7 @@ Array Lowerer::reduce_nest(Reduction kind, Nest nest, const Space& space) {
       sums.push_back(reduce_nest(kind, {nest.axes, nest.conditions, part}, space));
     return apply(nest.value->op, sums, space);
   }
-  const Axis& axis = shortest(nest.axes, used);
-  constexpr int64_t kMostRepeated = 4;
-  return reduce_in_turn(kind, nest, axis, axis.count.constant().value_or(INT64_MAX) <= kMostRepeated, space);
+  return reduce_in_turn(kind, nest, shortest(nest.axes, used), false, space);
 }
 
 Array Lowerer::reduce_in_turn(Reduction kind, const Nest& nest, const Axis& axis, bool is_unrolled,

@@ -1,0 +1,1 @@
+test_binaries += {'arrays': files('lower_test.cpp')}
