@@ -116,8 +116,8 @@ def test_a_subscript_outside_its_axis_fails_the_run(target, statement):
         "y[i, j] = sum[k]((a[i, k] - a[j, k]) ** 2)",
         "y[i, j] = min[k](a[i, k] + a[k, j])",
         "y[i, j] = f32(argmin[k](a[i, k] + a[k, j]))",
-        "y[i, j] += a[i, k] * a[k, j]",
-        "y[i, j] = sum[k](a[i, j + k] * a[0, k] if j + k < N else 0) for j < N",
+        "y[i, j] += a[i, k] * a[k, j] for k < N",
+        "y[i, j] = sum[k < N](a[i, j + k] * a[0, k] if j + k < N else 0) for j < N",
     ],
 )
 def test_no_temporary_has_the_whole_iteration_space(statement):

@@ -47,7 +47,7 @@ components:
 
 TEST_CASE("a contraction is a matrix product, or an einsum where it is not one") {
   CHECK(steps_of("[N, K]", "'y[i, j] = sum[k](a[i, k] * b[k, j])'") == "matmul");
-  CHECK(steps_of("[N, K]", "'y[i, j] += a[i, k] * b[k, j]'") == "matmul");
+  CHECK(steps_of("[N, K]", "'y[i, j] += a[i, k] * b[k, j] for k < M'") == "matmul");
   CHECK(steps_of("[M]", "'y[j] = sum[i](a[i, j] * v[i])'") == "matmul");
   CHECK(steps_of("[N, N]", "'y[i, j] = sum[k](a[i, k] * a[j, k])'") == "transpose matmul");
   CHECK(steps_of("[K]", "'y[j] = sum[i, k](v[i] * a[i, k] * b[k, j])'") == "matmul matmul");
