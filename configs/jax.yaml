@@ -229,6 +229,7 @@ ops:
       rhs_dilation: dilations
       feature_group_count: groups
     defaults: {rhs_dilation: 1, feature_group_count: 1}
+  primitive.cumsum: {types: [integer, f32, f64, complex], value: "jnp.cumsum(x, axis, x.type)"}
   primitive.softmax:
     types: [float]
     value: jax.nn.softmax(x, axis=-1 if axis == x.rank - 1 else axis)

@@ -168,6 +168,7 @@ ops:
   primitive.sum:
     - {<<: *reduction, types: [integer], call: np.sum, kwargs: {<<: *axes, dtype: x.type}}
     - {<<: *reduction, call: np.sum}
+  primitive.cumsum: np.cumsum(x, axis, x.type)
   primitive.prod:
     - {<<: *reduction, types: [integer], call: np.prod, kwargs: {<<: *axes, dtype: x.type}}
     - {<<: *reduction, call: np.prod}

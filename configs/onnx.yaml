@@ -313,6 +313,7 @@ ops:
     when: all([groups, ...padding] < 2147483648)
     value: Conv(x, weight, strides=strides, pads=[...padding, ...padding], dilations=dilations, group=groups)
     defaults: {strides: 1, pads: 0, dilations: 1, group: 1}
+  primitive.cumsum: {types: [f32, f64, i32, i64], value: "CumSum(x, axis)"}
   primitive.softmax:
     types: *floats
     value: Softmax(x, axis=axis)

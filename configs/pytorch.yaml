@@ -244,6 +244,7 @@ ops:
       defaults: {stride: 1, padding: 0, dilation: 1, groups: 1}
     - {<<: *conv, when: x.rank == 4, call: F.conv2d}
     - {<<: *conv, when: x.rank == 5, call: F.conv3d}
+  primitive.cumsum: {types: [i32, i64, f32, f64, complex], value: "torch.cumsum(x, axis, dtype=x.type)"}
   primitive.softmax: {types: [float], value: "torch.softmax(x, dim=-1 if axis == x.rank - 1 else axis)"}
   primitive.check: require(condition, message)
 

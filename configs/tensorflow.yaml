@@ -195,6 +195,7 @@ ops:
     - types: *floats
       when: x.rank == 5 and groups == 1 and all(dilations == 1)
       value: convolve(x, weight, strides, padding, dilations)
+  primitive.cumsum: {types: [i32, i64, f32, f64, complex], value: "tf.cumsum(x, axis)"}
   primitive.softmax: {types: *floats, value: "tf.nn.softmax(x, axis)"}
   primitive.check: tf.debugging.Assert(tf.reduce_all(condition), [message])
 

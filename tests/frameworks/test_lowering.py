@@ -63,6 +63,7 @@ FORMS = {
     "causal_filter": ["f32[N]", "y[n] = sum[k <= n](square[0, k] * x[n - k])"],
     "triangular_product": ["f32[N, N]", "y[i, j] = sum[k <= i](square[i, k] * square[k, j])"],
     "chain": ["f32[N]", "y[i] = sum[j, k](square[i, j] * square[j, k] * x[k] / 2)"],
+    "running_sums": ["f32[N, N]", "y[i, j] = sum[k <= i](square[k, j]) + sum[k < j](x[k] * x[k])"],
     "upsample": ["f32[2 * N]", "y[i] = x[i // 2] for i < 2 * N"],
     "unflatten": ["f32[4 * H * W]", "y[i] = image[1, i // (H * W), i // W % H, i % W] for i < 4 * H * W"],
     "last_write_wins": ["f32[N, 2]", "y[at[i], j] = x[i] + j"],

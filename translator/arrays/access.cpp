@@ -59,6 +59,14 @@ std::vector<std::optional<Strip>> strips_of(std::span<const Expr> subscripts, co
   return strips;
 }
 
+bool is_fixed(const Expr& subscript, const Dim& size, const Space& space) {
+  std::set<std::string> symbols;
+  collect_symbols(subscript, symbols);
+  const Names axes = space.axes_of(subscript);
+  return size.is_constant() && as_dim(subscript) && symbols.empty() &&
+         axes.size() == free_indices(subscript).size() && constant_sizes(space.shape(axes));
+}
+
 Names window_axes(std::span<const Expr> subscripts, const Names& candidates, const Space& space) {
   Names sliding;
   for (const Expr& subscript : subscripts) {

@@ -36,6 +36,10 @@ struct Strip {
 [[nodiscard]] std::vector<std::optional<Strip>> strips_of(std::span<const Expr> subscripts,
                                                           const Space& space);
 
+/// Whether the subscript and the size are the same in every run. A framework may then refuse one that is
+/// outside its axis even in a block that does not run.
+[[nodiscard]] bool is_fixed(const Expr& subscript, const Dim& size, const Space& space);
+
 /// Those of `candidates` that slide a window: they share an affine subscript that is no strip with another
 /// axis.
 [[nodiscard]] Names window_axes(std::span<const Expr> subscripts, const Names& candidates,

@@ -17,10 +17,13 @@ Op op_of(Atom::Kind kind) {
 }
 
 /// Whether the second operand is shown to be one that the bare primitive takes.
-bool needs_no_guard(Op op, const Expr& second, const Facts& facts) {
+bool needs_no_guard(Op op, const Expr& second, const Space& space) {
   const bool is_narrowed = second->op == Op::Cast && second->args[0]->type == DType::I64;
   const Expr& whole = is_narrowed ? second->args[0] : second;
-  if (whole->type != DType::I64 || !is_integer(second->type)) return false;
+  const bool has_guard =
+      op == Op::FloorDiv || op == Op::Mod || op == Op::Pow || op == Op::ShiftLeft || op == Op::ShiftRight;
+  if (!has_guard || whole->type != DType::I64 || !is_integer(second->type)) return false;
+  const Facts facts = space.where_computed(second);
   if (op == Op::ShiftLeft || op == Op::ShiftRight)
     return facts.proves_within(whole, hdfg::info(second->type).bits);
   const std::optional<Dim> dim = as_dim(second);
@@ -166,10 +169,7 @@ Array Lowerer::operation(Op op, const std::vector<Expr>& operands, const Space& 
     const std::optional<ValueId> softmax =
         op == Op::Div ? as_softmax(builder_, ids[0], ids[1]) : std::nullopt;
     if (softmax && is_spelt(*softmax)) return *softmax;
-    // What holds at each point says nothing of an operand that is computed although there are none.
-    const Facts& facts =
-        arrays.back().axes.empty() && arrays.front().axes.empty() ? space.outside() : space.everywhere();
-    return needs_no_guard(op, operands.back(), facts) ? builder_.apply(op, ids)
+    return needs_no_guard(op, operands.back(), space) ? builder_.apply(op, ids)
                                                       : apply_guarded(builder_, op, ids);
   });
 }

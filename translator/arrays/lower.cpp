@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/flatten/map_axis.h"
@@ -194,8 +195,8 @@ class ModuleLowerer {
   std::map<const Graph*, RuleNeeds> needs_;
 };
 
-void require_sizes_from_inputs(const Module& module) {
-  const Function& top = module.function(module.top);
+void require_sizes_from_inputs(Module& module) {
+  Function& top = module.functions[static_cast<size_t>(module.top)];
   const std::vector<SizeSource> sources = size_sources(top);
   for (const std::string& symbol : module.symbols) {
     if (std::ranges::find(sources, symbol, &SizeSource::symbol) != sources.end()) continue;
@@ -205,6 +206,18 @@ void require_sizes_from_inputs(const Module& module) {
         "'{1}'; give it with --dim {0}=SIZE",
         symbol, top.signature->component);
   }
+  // An input of size `N + 2` that is shorter than 2 would make `N` negative.
+  std::vector<Node> body = std::exchange(top.nodes, {});
+  Builder builder(top);
+  builder.place(top.signature->at);
+  for (const SizeSource& source : sources) {
+    if (source.rest == 0 && source.slope.offset() > 0) continue;
+    const ValueId size = builder.size(Dim::symbol(source.symbol));
+    builder.check(builder.apply(Op::GreaterEqual, {size, builder.integer(0)}),
+                  fmt::format("the shape of '{}' would make {} negative", top.value(source.argument).name,
+                              source.symbol));
+  }
+  std::ranges::move(body, std::back_inserter(top.nodes));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 namespace hdfg::arrays {
 
-/// Keeps the hierarchy, and stops at what `config` maps. Conv and Softmax are used only where it spells them;
-/// any other primitive may be left for `legalize`. `name` is a rule's `graph`.
+/// Keeps the hierarchy, and stops at what `config` maps. Conv, Softmax and CumSum are used only where it
+/// spells them; any other primitive may be left for `legalize`. `name` is a rule's `graph`.
 ///
 /// Throws Error for a param that is used and has no value, state whose size is a symbol, and a symbol that no
 /// input gives.

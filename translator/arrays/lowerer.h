@@ -118,6 +118,7 @@ class Lowerer {
   Array winner(const Expr& expr, const Space& space);
   Array mean(const Expr& expr, const Space& space);
   Array ragged(const Expr& expr, const Space& space);
+  std::optional<Array> running_sum(const Nest& nest, const Space& space);
   Array reduce_nest(Reduction kind, Nest nest, const Space& space);
   Array reduce_in_turn(Reduction kind, const Nest& nest, const Axis& axis, bool is_unrolled,
                        const Space& space);

@@ -47,6 +47,7 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({
     {Primitive::Einsum, "einsum", "x y subscripts result"},
     {Primitive::Conv, "conv", "x weight strides padding dilations groups result"},
     {Primitive::Softmax, "softmax", "x axis result"},
+    {Primitive::CumSum, "cumsum", "x axis result"},
     {Primitive::Check, "check", "condition message"},
 });
 static_assert(kPrimitives.size() == static_cast<size_t>(Primitive::Check) + 1);

@@ -60,6 +60,7 @@ enum class Primitive : uint8_t {
   /// ends of each spatial axis. No size is 0 but `B`.
   Conv,
   Softmax,  ///< (x) `exp(x - max(x))` over its sum, along `axes[0]`.
+  CumSum,   ///< (x) Along `axes[0]`, in its operand's type.
   Check,    ///< (condition) Fails the run with `Operation::text` unless all of it is true. Has no output.
 };
 

@@ -33,13 +33,14 @@ struct Overhang {
 };
 
 std::optional<Overhang> overhang_of(const Expr& subscript, const Dim& size, const Space& space) {
-  if (space.everywhere().proves_within(subscript, size)) return Overhang{};
+  const Facts facts = space.where_computed(subscript);
+  if (facts.proves_within(subscript, size)) return Overhang{};
   const std::optional<Dim> dim = as_dim(subscript);
   const std::optional<Dim> least = dim ? space.bound(*dim, Side::Least) : std::nullopt;
   const std::optional<Dim> greatest = dim ? space.bound(*dim, Side::Greatest) : std::nullopt;
   if (!least || !greatest) return std::nullopt;
   const auto past = [&](const Dim& excess) {
-    return space.everywhere().proves_nonnegative(-excess) ? Dim(0) : space.clamped(excess);
+    return facts.proves_nonnegative(-excess) ? Dim(0) : space.clamped(excess);
   };
   return Overhang{past(-*least), past(*greatest + 1 - size)};
 }
@@ -74,7 +75,10 @@ bool Lowerer::reads_inside(const Expr& expr, const Facts& facts) const {
 
 void Lowerer::require(const Expr& condition, const std::string& name, const Space& space) {
   if (as_bool(condition) == true) return;
-  Array holds = lower(condition, space);
+  Expr wanted = condition;
+  for (const Dim& count : space.shape(space.doubtful_axes(condition)))
+    wanted = hdfg::apply(Op::Or, {is_below(poly(count), 1), wanted});
+  Array holds = lower(wanted, space);
   if (!space.masks().empty())
     holds = apply(Op::Or, {apply(Op::Not, {all_of(space.masks(), space)}, space), holds}, space);
   const std::string what = name.empty() ? "a subscript" : fmt::format("a subscript of '{}'", name);
@@ -97,7 +101,7 @@ void Lowerer::require_inside(std::span<const Expr> subscripts, const Shape& shap
     }
     // Its two ends stand for it, unless it has no points.
     Expr inside = spans_inside(poly(*first), poly(*last), shape[axis], space.everywhere());
-    for (const Dim& count : space.shape(space.axes_of(subscript))) {
+    for (const Dim& count : space.shape(without(space.axes_of(subscript), space.doubtful_axes(inside)))) {
       if (!space.outside().proves_nonnegative(count - 1))
         inside = hdfg::apply(Op::Or, {is_below(poly(count), 1), inside});
     }
@@ -108,7 +112,8 @@ void Lowerer::require_inside(std::span<const Expr> subscripts, const Shape& shap
 /// A subscript that `require_inside` has checked, inside its axis also where it is not used.
 Array Lowerer::position(const Expr& subscript, const Dim& size, const Space& space) {
   const Array index = lower(subscript, space);
-  if (space.everywhere().proves_within(subscript, size) || (space.masks().empty() && !as_dim(subscript)))
+  if (space.where_computed(subscript).proves_within(subscript, size) ||
+      !(space.may_skip(subscript) || is_fixed(subscript, size, space)))
     return index;
   const Array raised = apply(Op::Max, {index, {builder_.integer(0)}}, space);
   return apply(Op::Min, {raised, {builder_.size(space.clamped(size - 1))}}, space);
@@ -168,12 +173,12 @@ Array Lowerer::element(const Expr& read, const Space& space) {
     const Expr& subscript = read->args[axis];
     std::optional<Overhang> overhang =
         strips[axis] ? overhang_of(subscript, shape[axis], space) : std::nullopt;
-    // With no mask, the check stops a run before it passes an end; but a framework may still trace the slice.
-    if (strips[axis] && space.masks().empty() && !(strips[axis]->cut.start - shape[axis]).is_constant())
+    // Where every point is used, the check stops a run before it passes an end.
+    if (strips[axis] && !space.may_skip(subscript) && !is_fixed(subscript, shape[axis], space))
       overhang = Overhang{};
     if (!overhang || !is_modest(*overhang)) {
       indices[axis] = position(subscript, shape[axis], space);
-      if (!space.masks().empty() && !space.everywhere().proves_nonnegative(shape[axis] - 1))
+      if (space.may_skip(subscript) && !space.where_computed(subscript).proves_nonnegative(shape[axis] - 1))
         after[axis] = space.clamped(1 - shape[axis]);
       unfolded.push_back(shape[axis] + after[axis]);
       cuts.push_back({0, unfolded.back()});

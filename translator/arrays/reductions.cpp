@@ -174,6 +174,37 @@ Array Lowerer::ragged(const Expr& expr, const Space& space) {
   return {last[0], axes};
 }
 
+/// `sum[k <= i](x[k])` and `sum[k < i](x[k])`, where `k` and `i` run equally far.
+std::optional<Array> Lowerer::running_sum(const Nest& nest, const Space& space) {
+  if (nest.axes.size() != 1 || nest.conditions.size() != 1 || nest.conditions[0]->op != Op::Less)
+    return std::nullopt;
+  const Axis& term = nest.axes[0];
+  const Expr& condition = nest.conditions[0];
+  const Names ends = space.axes_of(condition);
+  const Space inside = space.with_axes(nest.axes);
+  if (ends.size() != 1 || condition->args[0] != index_expr(term.name) || !as_dim(condition->args[1]) ||
+      space.count(ends[0]) != term.count || holds(inside.axes_of(nest.value), ends[0]) ||
+      !reads_inside(nest.value, inside.everywhere())) {
+    return std::nullopt;
+  }
+  const Dim lead = *as_dim(condition->args[1]) - Dim::index(ends[0]);
+  if (lead != 0 && lead != 1) return std::nullopt;
+  const Array terms = lower(nest.value, inside);
+  Names axes = joined(terms.axes, {term.name});
+  const auto along = static_cast<size_t>(position_of(axes, term.name));
+  const Shape shape = inside.shape(axes);
+  const ValueId x = arranged(terms, axes, inside);
+  const ValueId sums = builder_.add({.primitive = Primitive::CumSum, .axes = {static_cast<int64_t>(along)}},
+                                    {x}, {nest.value->type, shape});
+  if (!is_spelt(sums)) return std::nullopt;
+  axes[along] = ends[0];
+  Shape before(shape.size());
+  before[along] = 1 - lead;
+  return Array{
+      builder_.slice(builder_.pad(sums, before, Shape(shape.size()), {nest.value->type}), whole_cuts(shape)),
+      axes};
+}
+
 Array Lowerer::reduce_nest(Reduction kind, Nest nest, const Space& space) {
   const Space inside = space.with_axes(nest.axes);
   const Names reduced = names_of(nest.axes);
@@ -192,6 +223,7 @@ Array Lowerer::reduce_nest(Reduction kind, Nest nest, const Space& space) {
     return reduce_in_turn(kind, nest, shortest(nest.axes, sliding), is_few, space);
   }
   if (kind == Reduction::Sum) {
+    if (std::optional<Array> result = running_sum(nest, space)) return *result;
     if (std::optional<Array> result = contraction(nest, space)) return *result;
   }
   const Names used = axes_used(nest, inside);
@@ -199,9 +231,9 @@ Array Lowerer::reduce_nest(Reduction kind, Nest nest, const Space& space) {
   for (const Expr& condition : nest.conditions) whole = select(condition, whole, zero(whole->type));
   // So few terms, such as the coordinates of a point, make a temporary little larger than the result.
   constexpr int64_t kFewTerms = 4;
-  const bool is_short = product(inside.shape(common(used, reduced))).constant().value_or(INT64_MAX) <= kFewTerms;
-  if (is_short || !is_inflated(whole, used, inside))
-    return reduce_whole(kind, nest, space);
+  const bool is_short =
+      product(inside.shape(common(used, reduced))).constant().value_or(INT64_MAX) <= kFewTerms;
+  if (is_short || !is_inflated(whole, used, inside)) return reduce_whole(kind, nest, space);
   if (kind == Reduction::Sum && (nest.value->op == Op::Add || nest.value->op == Op::Sub)) {
     std::vector<Array> sums;
     for (const Expr& part : nest.value->args)

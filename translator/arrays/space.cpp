@@ -9,6 +9,14 @@ using Side = Space::Side;
 
 Side opposite(Side side) { return side == Side::Least ? Side::Greatest : Side::Least; }
 
+bool could_be_empty(const Dim& count, Facts facts) {
+  std::set<std::string> symbols;
+  collect_names(count, Atom::Kind::Symbol, symbols);
+  for (const std::string& symbol : symbols)
+    facts.assume(hdfg::apply(Op::Greater, {poly(Dim::symbol(symbol)), poly(0)}));
+  return !facts.proves_nonnegative(count - 1);
+}
+
 }  // namespace
 
 Space Space::inner() const {
@@ -21,6 +29,7 @@ Space Space::with_axes(const std::vector<Axis>& axes) const {
   Space space = inner();
   for (const Axis& axis : axes) {
     space.axes_.push_back(axis);
+    if (could_be_empty(axis.count, outside_)) space.doubtful_.push_back(axis.name);
     for (Facts* facts : {&space.everywhere_, &space.where_used_})
       facts->enter({axis.name, {}, poly(axis.count)});
   }
@@ -43,6 +52,20 @@ Space Space::with_mask(const Expr& condition, Array mask) const {
 
 void Space::assume(const Expr& condition, bool value) {
   for (Facts* facts : {&outside_, &everywhere_, &where_used_}) facts->assume(condition, value);
+}
+
+Names Space::doubtful_axes(const Expr& expr) const {
+  return doubtful_.empty() ? Names() : without(doubtful_, axes_of(expr));
+}
+
+Facts Space::where_computed(const Expr& expr) const {
+  const Names doubtful = doubtful_axes(expr);
+  if (doubtful.empty()) return everywhere_;
+  Facts facts = outside_;
+  for (const Axis& axis : axes_) {
+    if (!holds(doubtful, axis.name)) facts.enter({axis.name, {}, poly(axis.count)});
+  }
+  return facts;
 }
 
 const Dim& Space::count(const std::string& axis) const {

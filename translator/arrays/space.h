@@ -44,6 +44,16 @@ class Space {
   [[nodiscard]] const Facts& where_used() const { return where_used_; }
   [[nodiscard]] const std::vector<Array>& masks() const { return masks_; }
 
+  /// The axes that `expr` does not use and that could be empty although no symbol is 0, as `1 <= i < N` can.
+  /// It is then computed, and used nowhere.
+  [[nodiscard]] Names doubtful_axes(const Expr& expr) const;
+  /// What holds wherever `expr` is computed.
+  [[nodiscard]] Facts where_computed(const Expr& expr) const;
+  /// Whether it could be computed at a point that is not used.
+  [[nodiscard]] bool may_skip(const Expr& expr) const {
+    return !masks_.empty() || !doubtful_axes(expr).empty();
+  }
+
   [[nodiscard]] const Dim& count(const std::string& axis) const;
   [[nodiscard]] Shape shape(const Names& axes) const;
   /// In the order in which the axes were entered.
@@ -76,6 +86,7 @@ class Space {
                                                  bool keeps_loops) const;
 
   std::vector<Axis> axes_;
+  Names doubtful_;
   std::vector<Range> loops_;
   std::vector<Array> masks_;
   Facts outside_;

@@ -54,10 +54,10 @@ bool is_strips(const Nest& nest, const Shape& shape, const Space& inside) {
   const std::vector<std::optional<Strip>> strips = strips_of(nest.target, inside);
   for (size_t n = 0; n < strips.size(); ++n) {
     if (!strips[n]) return false;
-    const bool is_fixed = (strips[n]->cut.start - shape[n]).is_constant();
-    if ((is_fixed || !nest.conditions.empty()) &&
-        !inside.everywhere().proves_within(nest.target[n], shape[n]))
-      return false;
+    const Expr& subscript = nest.target[n];
+    const bool needs_proof =
+        !nest.conditions.empty() || inside.may_skip(subscript) || is_fixed(subscript, shape[n], inside);
+    if (needs_proof && !inside.where_computed(subscript).proves_within(subscript, shape[n])) return false;
     reached = joined(reached, strips[n]->axes);
   }
   return product(inside.shape(without(names_of(nest.axes), reached))) == 1;

@@ -14,7 +14,8 @@ Module lowered(const std::string& design, const std::string& target = "pytorch")
 }
 
 /// The primitives of the top in order, less those that make scalars and fills.
-std::string steps_of(const std::string& output, const std::string& statement, const std::string& target = "pytorch") {
+std::string steps_of(const std::string& output, const std::string& statement,
+                     const std::string& target = "pytorch") {
   const Module module = lowered(fmt::format(R"(
 components:
   main:
@@ -34,7 +35,9 @@ components:
   std::string steps;
   for_each_node(module.function(module.top).nodes, [&](const Node& node) {
     const Operation* operation = node.as<Operation>();
-    if (node.as<Constant>() != nullptr || node.is(Primitive::Size) != nullptr || node.is(Primitive::Full) != nullptr) return;
+    if (node.as<Constant>() != nullptr || node.is(Primitive::Size) != nullptr ||
+        node.is(Primitive::Full) != nullptr)
+      return;
     if (!steps.empty()) steps += " ";
     if (operation == nullptr) {
       steps += node.as<Loop>() != nullptr ? "loop" : "branch";
@@ -59,7 +62,8 @@ TEST_CASE("a window is a convolution where the target has one, else slices") {
       "'y[n, f, i, j] = sum[c, r, s](kernel[f, c, r, s] * (image[n, c, i + r - 1, j + s - 1] "
       "if 0 <= i + r - 1 < 8 and 0 <= j + s - 1 < 8 else 0))'";
   CHECK(steps_of("[N, 6, 8, 8]", padded) == "conv");
-  CHECK(steps_of("[N, 4, 4, 4]", "'y[n, c, i, j] = max[r < 2, s < 2](image[n, c, 2 * i + r, 2 * j + s])'") == "reshape max");
+  CHECK(steps_of("[N, 4, 4, 4]", "'y[n, c, i, j] = max[r < 2, s < 2](image[n, c, 2 * i + r, 2 * j + s])'") ==
+        "reshape max");
   CHECK(steps_of("[N, 7]", "'y[n, i] = max[r < 2](image[n, 0, 0, i + r])'") == "slice slice max");
 }
 
@@ -82,7 +86,13 @@ TEST_CASE("a subscript that reads data gathers rows, and is checked unless its t
 TEST_CASE("a softmax is found by its form, and anything near it is left alone") {
   const std::string start = "'p[i] = max[j](a[i, j])', 'e[i, j] = exp(a[i, j] - p[i])', ";
   CHECK(steps_of("[N, M]", start + "'y[i, j] = e[i, j] / sum[k](e[i, k])'") == "softmax");
-  CHECK(steps_of("[N, M]", start + "'y[i, j] = e[i, j] / sum[k](e[k, j])'") == "max unsqueeze sub exp sum div");
+  CHECK(steps_of("[N, M]", start + "'y[i, j] = e[i, j] / sum[k](e[k, j])'") ==
+        "max unsqueeze sub exp sum div");
+}
+
+TEST_CASE("a running sum is one primitive") {
+  CHECK(steps_of("[N]", "'y[i] = sum[k <= i](v[k])'") == "cumsum");
+  CHECK(steps_of("[N]", "'y[i] = sum[k < i](v[k])'") == "cumsum pad slice");
 }
 
 TEST_CASE("guards appear only where an operand could need them") {
