@@ -9,7 +9,7 @@ namespace {
 
 /// Multiplies each factor into one that has all of its axes, until two are left. Those with the fewest go
 /// first.
-void merge_factors(std::vector<Expr>& factors, const Space& space) {
+void merge_factors(std::vector<Expr>& factors, const Names& summed, const Space& space) {
   const auto rank = [&](const Expr& factor) { return space.axes_of(factor).size(); };
   std::stable_sort(factors.begin(), factors.end(),
                    [&](const Expr& a, const Expr& b) { return rank(a) < rank(b); });
@@ -18,7 +18,12 @@ void merge_factors(std::vector<Expr>& factors, const Space& space) {
     const auto host = std::find_if(small + 1, factors.end(), [&](const Expr& other) {
       return covers(space.axes_of(other), space.axes_of(*small));
     });
-    if (host == factors.end()) {
+    // An axis that only these two have is summed by a product of their own.
+    const auto is_theirs = [&](const std::string& axis) {
+      return std::ranges::count_if(
+                 factors, [&](const Expr& factor) { return holds(space.axes_of(factor), axis); }) == 2;
+    };
+    if (host == factors.end() || std::ranges::any_of(common(space.axes_of(*small), summed), is_theirs)) {
       ++n;
     } else {
       *host = hdfg::apply(Op::Mul, {*small, *host});
@@ -142,7 +147,7 @@ std::optional<Array> Lowerer::contraction(const Nest& nest, const Space& space) 
   const auto is_summed = [&](const Expr& expr) { return !common(inside.axes_of(expr), summed).empty(); };
   std::vector<Expr> factors = factors_of(nest.value, inside);
   if (std::ranges::count_if(factors, is_summed) < 2) return std::nullopt;
-  if (factors.size() > 2) merge_factors(factors, inside);
+  if (factors.size() > 2) merge_factors(factors, summed, inside);
   for (const Expr& factor : factors) {
     if (covers(inside.axes_of(factor), used) && is_inflated(factor, used, inside)) return std::nullopt;
   }

@@ -4,18 +4,16 @@
 #include <doctest/doctest.h>
 
 #include "frontends/load.h"
-#include "tests/support/refusal.h"
 
 namespace hdfg::arrays {
 namespace {
 
-Module lowered(const std::string& design, const std::string& target = "pytorch") {
-  return lower(load_yaml(design).program, load_config(target), "model");
+Module lowered(const std::string& design) {
+  return lower(load_yaml(design).program, load_config("pytorch"), "model");
 }
 
 /// The primitives of the top in order, less those that make scalars and fills.
-std::string steps_of(const std::string& output, const std::string& statement,
-                     const std::string& target = "pytorch") {
+std::string steps_of(const std::string& output, const std::string& statement) {
   const Module module = lowered(fmt::format(R"(
 components:
   main:
@@ -30,8 +28,7 @@ components:
       - y: output f32{}
     body: [{}]
 )",
-                                            output, statement),
-                                target);
+                                            output, statement));
   std::string steps;
   for_each_node(module.function(module.top).nodes, [&](const Node& node) {
     const Operation* operation = node.as<Operation>();
@@ -104,8 +101,13 @@ TEST_CASE("instances share a function, and mapped ones are one call") {
   const Module module = lowered(R"(
 components:
   count:
-    args: ["x: input f32[2]", "y: output f32[2]"]
-    locals: ["total: state f32[2]", "gain: param f32[2] = 2", "offset: const f32[2] = 1"]
+    args:
+      - x: input f32[2]
+      - y: output f32[2]
+    locals:
+      - total: state f32[2]
+      - gain: param f32[2] = 2
+      - offset: const f32[2] = 1
     body: [total += x * gain + offset, y = total]
   main:
     args:
