@@ -134,7 +134,10 @@ ops:
   sinh: {types: *inexact, call: tf.sinh}
   cosh: {types: *inexact, call: tf.cosh}
   tanh: {types: *inexact, call: tf.tanh}
-  erf: {types: *floats, call: tf.math.erf}
+  erf:
+    - {types: [f32], call: tf.math.erf}
+    # It gives NaN for infinity.
+    - {types: [f64], value: "tf.math.erf(tf.clip_by_value(x, -6, 6))"}
   isnan: {types: [float], call: tf.math.is_nan}
   isinf: {types: [float], call: tf.math.is_inf}
   real: {call: tf.math.real}

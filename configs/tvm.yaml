@@ -158,7 +158,9 @@ ops:
   primitive.size: as_index(size)
   primitive.arange: constant(np.arange(size), result.type)
   primitive.broadcast: R.broadcast_to(x, result.shape)
-  primitive.reshape: R.reshape(x, relax.ShapeExpr(result.shape))
+  primitive.reshape:
+    - {when: all(result.shape > 0), value: "R.reshape(x, result.shape)"}
+    - reshape_to(x, result.shape, x.type)
   primitive.transpose: R.permute_dims(x, axes)
   primitive.unsqueeze: R.expand_dims(x, axes)
   primitive.flip: {when: len(axes) == 1, value: "R.flip(x, axes[0])"}
@@ -202,6 +204,10 @@ definitions:
   size_of: |
     def size_of(x, axis):
         return int(emit(x).ty.shape[axis])
+  reshape_to: |
+    def reshape_to(x, shape, dtype):
+        """In TVM's own, a size of 0 stands for that of `x`."""
+        return constant(np.zeros(shape), dtype) if 0 in shape else R.reshape(x, shape)
   expect: |
     def expect(x, name, shape):
         """Checks an input's rank and fixed sizes."""
@@ -245,6 +251,10 @@ definitions:
         outer = list(relax.analysis.free_vars(traced))
         function = relax.Function(outer, traced.body, traced.ret_ty, is_pure=False)
         return relax.Call(relax.utils.copy_with_new_vars(function), outer)
+  pack_fields: |
+    def pack_fields(tree):
+        """Never an empty tuple, which TVM's machine cannot return."""
+        return emit(leaves(tree) or [constant(False, "bool")])
   unpack_fields: |
     def unpack_fields(packed, like):
         """The fields of a Relax tuple, nested as `like` is."""
@@ -256,7 +266,7 @@ definitions:
 
         def arm(body):
             results.append(body())
-            return leaves(results[-1])
+            return pack_fields(results[-1])
 
         arms = outline(lambda: arm(then)), outline(lambda: arm(otherwise))
         return unpack_fields(emit(relax.If(emit(condition), *arms)), results[0])
@@ -319,12 +329,12 @@ definitions:
 
         Relax loops by recursion. Each call halves the range, so the stack stays shallow.
         """
-        initial = emit(leaves(carried))
+        initial = pack_fields(carried)
         first = Index(relax.Var("first", relax.TensorType((), "int64")))
         count = Index(relax.Var("count", first.tensor.ty))
         packed = relax.Var("carried", initial.ty)
         own = [first.tensor, count.tensor, packed]
-        calls = [outline(lambda: leaves(body(first, unpack_fields(packed, carried))))]
+        calls = [outline(lambda: pack_fields(body(first, unpack_fields(packed, carried))))]
         if test:
             calls.append(outline(lambda: test(first, unpack_fields(packed, carried))))
         # TVM loses the result type of a closure, so this is none.
@@ -347,6 +357,9 @@ definitions:
         return unpack_fields(emit(loop(start.tensor, length.tensor, initial, *outer)), carried)
   scatter_rows: |
     def scatter_rows(x, index, values, reduction):
+        values = emit(values)
+        if 0 in map(int, values.ty.shape):
+            return x
         return R.scatter_nd(x, R.expand_dims(index, 1), values, reduction)
   scatter_extreme: |
     def scatter_extreme(x, index, values, reduction):

@@ -121,6 +121,8 @@ def check_operations(target, name, ulps, *, subnormals=True, count=2000):
     for output, expression in outputs.items():
         a, b = got[output], wanted[output]
         assert (a.dtype, a.shape) == (b.dtype, b.shape), expression
+        if not subnormals and b.dtype in (np.float32, np.float64):
+            a, b = (np.where(np.abs(side) < np.finfo(b.dtype).smallest_normal, 0, side) for side in (a, b))
         errors = error_in_ulps(a, b) if b.dtype.kind in "fc" else np.where(a == b, 0, np.inf)
         at = errors.argmax()
         if errors[at] > (ulps if expression in rounded else 0):

@@ -94,6 +94,12 @@ def test_what_has_no_exact_form_is_refused_at_its_line():
     assert "the target 'small' has no rule for 'sinh' on f64" in message
 
 
+def test_a_refusal_in_the_library_names_the_call():
+    source = design(["x: input f64[3]", "y: output f64[3]"], ["y = nn.softmax(x)"], others="import: [nn]\n")
+    message = refused("translate", source, "--target", numpy_with(CORE - {"exp"}), "-o", "out")
+    assert re.search(r"design.yaml:7:\d+: note: in instance 'softmax0' of 'nn.softmax'", message)
+
+
 def test_a_port_of_a_missing_type_is_refused():
     source = design(["x: input bf16[3]", "y: output f32[3]"], ["y = x"])
     message = refused("translate", source, "--target", "numpy", "-o", "out")

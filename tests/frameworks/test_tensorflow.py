@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from harness import EXAMPLES, assert_same, design
+from harness import assert_same, design
 from operations import TYPES, both_results, check_operations, check_primitives
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from translated import load
@@ -76,10 +76,24 @@ def test_a_frozen_graph_has_no_variables_and_the_same_result():
 
 
 def test_each_component_is_a_module():
-    model = load(
-        EXAMPLES / "biquad_cascade.yaml", "tensorflow", "--dim=Stages=2", "--param=coefficients=0.1"
-    ).loaded
-    assert len(model.submodules) >= 2
+    source = design(
+        ["x: input f32[2]", "y: output f32[2]"],
+        ["first: h = scale(x)", "variables: y = scale(h)"],
+        others="""
+  scale:
+    args:
+      - x: input f32[2]
+      - y: output f32[2]
+    locals:
+      - w: param f32[2] = 2
+    body:
+      - y = w * x
+""",
+    )
+    model = load(source, "tensorflow", "--param=variables/w=3").loaded
+    assert len(model.submodules) == 2
+    assert_same(model.first(tf.constant(X[1])).numpy(), 2 * X[1])
+    assert_same(model(X[1]).numpy(), 6 * X[1])
 
 
 def test_a_bad_subscript_or_size_fails_the_call():

@@ -56,6 +56,20 @@ void adopt(std::vector<arrays::Node>& nodes, const arrays::Node& origin,
   }
 }
 
+void note_callers(Error& error, const arrays::Module& module, arrays::FunctionId callee) {
+  for (const arrays::FunctionId id : callees_first(module)) {
+    const arrays::Node* found = nullptr;
+    for_each_node(module.function(id).nodes, [&](const arrays::Node& node) {
+      const auto* call = node.as<arrays::Call>();
+      if (found == nullptr && call != nullptr && call->callee == callee) found = &node;
+    });
+    if (found == nullptr) continue;
+    error.note(found->at, fmt::format("in instance '{}' of '{}'", found->name,
+                                      module.function(callee).signature->component));
+    callee = id;
+  }
+}
+
 bool is_conversion(const arrays::Node& node) {
   const auto* operation = node.as<Operation>();
   return operation != nullptr && (operation->primitive == Primitive::Cast || operation->op == Op::Real ||
@@ -100,6 +114,21 @@ arrays::Block inlined(arrays::Function& function, const arrays::Node& node, cons
   adopt(block.nodes, node, translate);
   std::ranges::for_each(block.results, translate);
   return block;
+}
+
+void for_each_function(arrays::Module& module,
+                       const std::function<void(arrays::FunctionId, arrays::Function&)>& action) {
+  for (const arrays::FunctionId id : callees_first(module)) {
+    // A reference would not survive the adding of a function.
+    arrays::Function function = module.function(id);
+    try {
+      action(id, function);
+    } catch (Error& error) {
+      note_callers(error, module, id);
+      throw;
+    }
+    module.functions[static_cast<size_t>(id)] = std::move(function);
+  }
 }
 
 void drop_round_trips(arrays::Function& function) {

@@ -22,6 +22,11 @@ bool replace_nodes(arrays::Function& function, const Replacer& replacer);
 [[nodiscard]] arrays::Block inlined(arrays::Function& function, const arrays::Node& node,
                                     const arrays::Function& body);
 
+/// Calls `action` on each function that the top reaches, callees first. It may add functions to the module.
+/// An Error gains a note for each call on one path from the top.
+void for_each_function(arrays::Module& module,
+                       const std::function<void(arrays::FunctionId, arrays::Function&)>& action);
+
 /// Drops conversions that undo or repeat others, such as those between two operations that were widened.
 void drop_round_trips(arrays::Function& function);
 

@@ -65,16 +65,12 @@ class Legalizer {
         if (const auto* loop = node.as<arrays::Loop>()) indices_.insert(loop->index);
       });
     }
-    for (const arrays::FunctionId id : callees_first(module_)) {
-      // Fallbacks are added to the module meanwhile.
-      arrays::Function function = std::move(module_.functions[static_cast<size_t>(id)]);
-      while (rewrite_all(function, [&](const Problem& problem, const arrays::Node& node) {
-        return std::optional(solve_or_refuse(problem, node.at));
-      })) {
-        drop_round_trips(function);
-      }
-      module_.functions[static_cast<size_t>(id)] = std::move(function);
-    }
+    const auto solver = [&](const Problem& problem, const arrays::Node& node) {
+      return std::optional(solve_or_refuse(problem, node.at));
+    };
+    for_each_function(module_, [&](arrays::FunctionId, arrays::Function& function) {
+      while (rewrite_all(function, solver)) drop_round_trips(function);
+    });
     remove_unused(module_);
   }
 

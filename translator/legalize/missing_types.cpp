@@ -106,9 +106,8 @@ bool can_be_carried(const TargetConfig& config, const arrays::Function& function
   return !is_complex(to) && (carrier_of(config, from) == to || carrier_of(config, to) == from);
 }
 
-void check_missing_types(const TargetConfig& config, const arrays::Module& module) {
-  for (const arrays::FunctionId id : callees_first(module)) {
-    const arrays::Function& function = module.function(id);
+void check_missing_types(const TargetConfig& config, arrays::Module& module) {
+  for_each_function(module, [&](arrays::FunctionId id, const arrays::Function& function) {
     const auto check = [&](ValueId value, bool must_exist, const Location& at, const std::string& what) {
       const DType type = function.value(value).type;
       if (must_exist ? !config.types.contains(type) : !carrier_of(config, type))
@@ -129,17 +128,14 @@ void check_missing_types(const TargetConfig& config, const arrays::Module& modul
         for (const ValueId value : *values) check(value, external != nullptr, node.at, what);
       }
     });
-  }
+  });
 }
 
 bool carry_missing_types(const TargetConfig& config, arrays::Module& module, Fallbacks& fallbacks) {
   if (config.types.size() == all_types().size()) return false;
-  for (const arrays::FunctionId id : callees_first(module)) {
-    // Fallbacks are added to the module meanwhile.
-    arrays::Function function = std::move(module.functions[static_cast<size_t>(id)]);
+  for_each_function(module, [&](arrays::FunctionId, arrays::Function& function) {
     carry_in_function(config, function, fallbacks);
-    module.functions[static_cast<size_t>(id)] = std::move(function);
-  }
+  });
   for (auto& [name, data] : module.values) {
     const DType carrier = carrier_of(config, data.type()).value_or(data.type());
     if (carrier != data.type()) data = carried_data(data, carrier);

@@ -17,7 +17,7 @@ namespace hdfg::legalization {
                                   const arrays::Node& node);
 
 /// Throws Error where a missing type would show outside the module, or has no carrier.
-void check_missing_types(const TargetConfig& config, const arrays::Module& module);
+void check_missing_types(const TargetConfig& config, arrays::Module& module);
 
 /// Replaces each missing type by its carrier. What it adds may not be spelled yet. Returns whether the
 /// target lacks any.
