@@ -96,8 +96,17 @@ ValueId Builder::unsqueeze(ValueId x, const Axes& axes) {
   for (const int64_t axis : axes) result.insert(result.begin() + axis, 1);
   if (uniform(x)) return full(result, *uniform(x));
   const Node* made = definition(x);
-  const bool only_drops = made != nullptr && made->is(Primitive::Slice) != nullptr;
-  if (only_drops && shape(made->inputs[0]) == result) return made->inputs[0];
+  if (const Operation* sliced = made != nullptr ? made->is(Primitive::Slice) : nullptr) {
+    // A slice keeps the axes that it would drop only to get them back.
+    std::vector<Cut> cuts = sliced->cuts;
+    Axes dropped;
+    for (const int64_t axis : first_axes(cuts.size())) {
+      Cut& cut = cuts[place_of(axis)];
+      if (!cut.count) dropped.push_back(axis);
+      cut.count = cut.count.value_or(1);
+    }
+    if (dropped == axes && !has_moving_window(cuts)) return slice(made->inputs[0], cuts);
+  }
   return add({.primitive = Primitive::Unsqueeze, .axes = axes}, {x}, {type(x), std::move(result)});
 }
 
