@@ -43,7 +43,7 @@ std::string operation_like(const std::string& key, const TargetConfig& config) {
     if (row.arity > 0) names.emplace_back(row.name);
   }
   for (const arrays::PrimitiveInfo& row : arrays::all_primitives().subspan(1)) {
-    const std::string name = std::string(kPrimitivePrefix).append(row.name);
+    std::string name = std::string(kPrimitivePrefix).append(row.name);
     if (config.writer != "cpp" && key == row.name) return name;
     names.push_back(name);
   }
