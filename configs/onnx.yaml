@@ -284,24 +284,25 @@ ops:
       call: Where
       args: [*has_nan, *first_nan, "ArgMin(x, axis=axis, keepdims=keepdims)"]
 
-  # MatMul fails where it would broadcast to an empty batch, and for an empty matrix times a vector. Fused
-  # with a Transpose before it, it gives wrong numbers for any matrix times a vector.
+  # MatMul fails where it would broadcast to an empty batch. Fused with a Transpose before it, it gives wrong
+  # numbers for a matrix times a vector. Over an empty axis, it writes only the first matrix of a batch.
   primitive.matmul:
     - types: [f64]
       when: x.rank == 2 and y.rank == 2
       call: Gemm
     - types: *summed
-      when: y.rank == 2 or y.rank > 2 and all(y.shape[:-2] > 0)
+      when: >-
+        (x.rank <= 2 and y.rank <= 2 or x.shape[-1] > 0 or any(result.shape == x.shape[-1]))
+        and y.rank > 1 and (all(y.shape[:-2] > 0) or x.shape[:-2] == y.shape[:-2])
       call: MatMul
     - types: *summed
-      when: x.rank == y.rank and x.shape[:-2] == y.shape[:-2]
-      call: MatMul
+      when: x.rank <= 2 and y.rank <= 2 or x.shape[-1] > 0 or any(result.shape == x.shape[-1])
+      value: &product "Squeeze(
+        MatMul(Expand(x, [min(y.shape[a], 1) if a < y.rank - 2 else 1 for a < y.rank]) if y.rank > 2 else x,
+        Unsqueeze(y, [1] if y.rank == 1 else [])), [-1] if y.rank == 1 else [-2] if x.rank == 1 and y.rank > 2 else [])"
     - types: *summed
-      when: y.rank == 1
-      value: Squeeze(MatMul(x, Unsqueeze(y, [1])), [-1])
-    - types: *summed
-      value: >-
-        Squeeze(MatMul(Expand(x, [...[min(y.shape[a], 1) for a < y.rank - 2], 1, 1]), y), [-2] if x.rank == 1 else [])
+      call: Where
+      args: ["x.shape[-1] > 0", *product, 0]
   # Einsum crashes on an empty axis.
   primitive.einsum:
     types: *summed

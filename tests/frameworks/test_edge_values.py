@@ -50,7 +50,7 @@ OPERATIONS = [
 ]
 
 # The types that take them, the result's type and shape, and statements that write `r`. They read the
-# matrices `x` and `y`, both [M, N], and `at`, which holds M subscripts below 3.
+# matrices `x` and `y`, both [M, N]; `z`, which is [M, N, 3]; and `at`, which holds M subscripts below 3.
 PRIMITIVES = [
     (TYPES, "T[N, M]", "r[j, i] = x[i, j]"),
     (TYPES, "T[M, N]", "r[i, j] = x[M - 1 - i, j]"),
@@ -77,6 +77,10 @@ PRIMITIVES = [
     *[(["bool"], "T[M]", f"r[i] = {name}[j](x[i, j])") for name in ("any", "all")],
     (TYPES[1:], "T[M, M]", "r[i, k] = sum[j](y[i, j] * y[k, j])"),
     (TYPES[1:], "T[M]", "r[i] = sum[j](y[i, j] * T(j))"),
+    (TYPES[1:], "T[N]", "r[j] = sum[i](y[i, j] * T(i))"),
+    (TYPES[1:], "T[M, 2, 3]", "r[i, p, q] = sum[j](z[i, j, p] * z[i, j, q]) for i < M, p < 2, q < 3"),
+    (TYPES[1:], "T[3, M, M]", "r[p, i, k] = sum[j](z[i, j, p] * z[k, j, p])"),
+    (TYPES[1:], "T[M, 3, M]", "r[i, p, k] = sum[j](z[i, j, p] * y[k, j])"),
     (TYPES[1:], "T[M, N, N]", "r[i, j, k] = sum[p < 2](y[i, j] * T(p) * y[i, k])"),
     (
         TYPES[1:],
@@ -176,13 +180,14 @@ def test_operations(target, name):
 def matrices(name, shape, random):
     """Floats are small whole numbers, so that no sum depends on its order. `x` has NaN and infinities too."""
     if name in FLOATS + COMPLEX:
-        x, y = random.integers(-2, 3, (2, *shape, 2)) @ [1, 1j if name in COMPLEX else 0]
-        x, y = x.astype(numpy_type(name)), y.astype(numpy_type(name))
-        if name in FLOATS:
-            x.flat[random.permutation(x.size)[:4]] = [np.nan, np.nan, np.inf, -np.inf]
+        parts = random.integers(-2, 3, (*shape, 5, 2))
+        values = (parts @ [1, 1j if name in COMPLEX else 0]).astype(numpy_type(name))
     else:
-        x, y = random.choice(edge_values(name, random), (2, *shape))
-    return x, y, random.integers(0, 3, shape[0])
+        values = random.choice(edge_values(name, random), (*shape, 5))
+    x, y, z = values[..., 0].copy(), values[..., 1].copy(), values[..., 2:].copy()
+    if name in FLOATS:
+        x.flat[random.permutation(x.size)[:4]] = [np.nan, np.nan, np.inf, -np.inf]
+    return x, y, z, random.integers(0, 3, shape[0])
 
 
 @pytest.mark.parametrize("sizes", ["fixed", "open"])
@@ -190,8 +195,8 @@ def matrices(name, shape, random):
 @pytest.mark.parametrize("target", TARGETS)
 def test_primitives(target, name, sizes):
     random = np.random.default_rng(2)
-    shapes = [(7, 9), (7, 9)] if sizes == "fixed" else [(7, 9), (1, 1), (0, 3), (3, 0)]
+    shapes = [(7, 9)] if sizes == "fixed" else [(7, 9), (1, 1), (0, 3), (3, 0)]
     rows = [(declaration, statements) for types, declaration, statements in PRIMITIVES if name in types]
     options = ["--dim", "M=7", "--dim", "N=9"] if sizes == "fixed" else []
     runs = [matrices(name, shape, random) for shape in shapes]
-    check(target, name, [(port, "[M, N]") for port in "xy"], rows, runs, options)
+    check(target, name, [("x", "[M, N]"), ("y", "[M, N]"), ("z", "[M, N, 3]")], rows, runs, options)

@@ -14,6 +14,11 @@ void ModelBuilder::copy_type(EdgeId from, EdgeId to) {
   edge(to).shape = edge(from).shape;
 }
 
+const Operator* ModelBuilder::producer(EdgeId id) const {
+  const Origin& origin = origins_[static_cast<size_t>(id)];
+  return origin.producer ? &open_[origin.depth].graph.operators[*origin.producer] : nullptr;
+}
+
 std::optional<Scalar> ModelBuilder::scalar_value(EdgeId id) const {
   const Edge& held = model_.edge(id);
   if (held.role != Edge::Role::Inner || !held.initializer || held.initializer->rank() > 0)
@@ -64,12 +69,13 @@ EdgeId ModelBuilder::integers(const std::vector<int64_t>& values) {
   return constant(data);
 }
 
-Edges ModelBuilder::add_outputs(Operator& op, const std::vector<DType>& results, size_t level) {
+Edges ModelBuilder::add_outputs(size_t level, size_t position, const std::vector<DType>& results) {
+  Operator& op = open_[level].graph.operators[position];
   const bool folds = op.subgraphs.empty() && std::ranges::all_of(op.inputs, [&](EdgeId id) {
                        return id == kOmitted || is_constant(id);
                      });
   while (op.outputs.size() < results.size()) {
-    op.outputs.push_back(add({results[op.outputs.size()]}, {level, folds, true}));
+    op.outputs.push_back(add({results[op.outputs.size()]}, {level, folds, true, position}));
   }
   return op.outputs;
 }
@@ -77,14 +83,17 @@ Edges ModelBuilder::add_outputs(Operator& op, const std::vector<DType>& results,
 Edges ModelBuilder::emit(Operator op, const std::vector<DType>& results, size_t level) {
   for (size_t outer = 0; outer <= level && op.subgraphs.empty(); ++outer) {
     for (auto [found, end] = open_[outer].by_inputs.equal_range(op.inputs); found != end; ++found) {
-      Operator& twin = open_[outer].graph.operators[found->second];
-      if (twin.type == op.type && twin.attributes == op.attributes) return add_outputs(twin, results, outer);
+      const Operator& twin = open_[outer].graph.operators[found->second];
+      if (twin.type == op.type && twin.attributes == op.attributes)
+        return add_outputs(outer, found->second, results);
     }
   }
   OpenGraph& home = open_[level];
   if (!op.scope.empty()) op.doc = std::exchange(doc_, {});
-  home.by_inputs.emplace(op.inputs, home.graph.operators.size());
-  return add_outputs(home.graph.operators.emplace_back(std::move(op)), results, level);
+  const size_t position = home.graph.operators.size();
+  home.by_inputs.emplace(op.inputs, position);
+  home.graph.operators.push_back(std::move(op));
+  return add_outputs(level, position, results);
 }
 
 Edges ModelBuilder::apply(Operator op, const std::vector<DType>& results) {

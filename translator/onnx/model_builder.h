@@ -30,6 +30,8 @@ class ModelBuilder {
   void copy_type(EdgeId from, EdgeId to);
   /// Whether a runtime can compute it before it has any input.
   [[nodiscard]] bool is_constant(EdgeId id) const { return origins_[static_cast<size_t>(id)].is_constant; }
+  /// What makes a visible edge, or null. The pointer lasts until an operator is added.
+  [[nodiscard]] const Operator* producer(EdgeId id) const;
   /// Its value, where it is a scalar `constant`.
   [[nodiscard]] std::optional<Scalar> scalar_value(EdgeId id) const;
 
@@ -62,7 +64,8 @@ class ModelBuilder {
   struct Origin {
     size_t depth = 0;
     bool is_constant = false;
-    bool can_be_output = false;  ///< An operator makes it, and it is no output yet.
+    bool can_be_output = false;           ///< An operator makes it, and it is no output yet.
+    std::optional<size_t> producer = {};  ///< A position in its graph.
   };
   struct OpenGraph {
     Subgraph graph;
@@ -72,7 +75,7 @@ class ModelBuilder {
   EdgeId add(Edge edge, const Origin& origin);
   /// Finds or appends the operator, in the graph at `level`.
   Edges emit(Operator op, const std::vector<DType>& results, size_t level);
-  Edges add_outputs(Operator& op, const std::vector<DType>& results, size_t level);
+  Edges add_outputs(size_t level, size_t position, const std::vector<DType>& results);
 
   Model model_;
   std::vector<Origin> origins_;
