@@ -181,23 +181,28 @@ components:
       - x: input T[..., N]
       - descending: param bool
       - index: output i64[..., N]
+    locals:
+      - run: i64 = 2
+      - gap: i64 = 1
     body:
       - key = x
       - index[..., i] = i
-      - for: level < 64 - clz(i64(max(N, 1) - 1))
+      - levels = 64 - clz(i64(max(N, 1) - 1))
+      - for: _pass < levels * (levels + 1) // 2
         do:
-          - for: step <= level
-            do:
-              - mirror = (2 << level) - 1 if step == 0 else 1 << (level - step)
-              - partner[i] = i ^ mirror if i ^ mirror < N else i for i < N
-              - other[..., i] = key[..., partner[i]]
-              - other_index[..., i] = index[..., partner[i]]
-              - less = key < other or (isnan(other) and not isnan(key))
-              - greater = key > other or (isnan(key) and not isnan(other))
-              - first = (greater if descending else less) or (not less and not greater and index < other_index)
-              - stays[..., i] = first[..., i] == (i < partner[i])
-              - key = key if stays else other
-              - index = index if stays else other_index
+          # A merge compares each run's halves mirrored, and then elements ever closer.
+          - flip = run - 1 if 2 * gap == run else gap
+          - partner[i] = i ^ flip if i ^ flip < N else i for i < N
+          - other[..., i] = key[..., partner[i]]
+          - other_index[..., i] = index[..., partner[i]]
+          - less = key < other or (isnan(other) and not isnan(key))
+          - greater = key > other or (isnan(key) and not isnan(other))
+          - first = (greater if descending else less) or (not less and not greater and index < other_index)
+          - stays[..., i] = first[..., i] == (i < partner[i])
+          - key = key if stays else other
+          - index = index if stays else other_index
+          - run = 2 * run if gap == 1 else run
+          - gap = run // 2 if gap == 1 else gap // 2
 
   sort:
     doc: The elements in the order of `argsort`.
