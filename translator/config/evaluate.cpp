@@ -290,10 +290,15 @@ bool equals_default(const RuleValue& given, const RuleValue& usual) {
 }
 
 void drop_defaults(RuleValue& value, const std::vector<RuleValue>& defaults) {
-  std::erase_if(value.args, [&](const RuleValue& part) {
+  int place = 0;
+  for (RuleValue& part : std::exchange(value.args, {})) {
     const auto usual = std::ranges::find(defaults, part.text, &RuleValue::text);
-    return part.is(Shown::Keyword) && usual != defaults.end() && equals_default(part.args[0], usual->args[0]);
-  });
+    const bool is_usual =
+        part.is(Shown::Keyword) && usual != defaults.end() && equals_default(part.args[0], usual->args[0]);
+    if (is_usual) part.input = place;
+    (is_usual ? value.omitted : value.args).push_back(std::move(part));
+    ++place;
+  }
   for (RuleValue& part : value.args) drop_defaults(part, defaults);
 }
 

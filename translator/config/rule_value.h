@@ -43,6 +43,8 @@ struct RuleValue {
   Scalar number = {};
   Dim size = {};
   Op op = Op::Const;
+  /// The Keywords of a Call that `defaults` dropped. The `input` of each is its place among all the `args`.
+  std::vector<RuleValue> omitted = {};
 
   [[nodiscard]] bool is(Form other) const { return form == other; }
 };
