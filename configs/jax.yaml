@@ -33,7 +33,7 @@ python:
     ?wide @jax.enable_x64()
   constant: jnp.asarray(${x}, ${type})
   scalar: ${type}(${x})
-  takes_numbers: [operators, .set, jnp.maximum, jnp.minimum, jnp.arctan2, jnp.where]
+  takes_numbers: [operators, .set, require, jnp.maximum, jnp.minimum, jnp.arctan2, jnp.where]
   min: jnp.minimum
   max: jnp.maximum
   for: for_range(${body}, ${carried}, ${range})
@@ -255,6 +255,8 @@ definitions:
   require: |
     def require(condition, message):
         """Fails the run, under any transformation. Only a failure calls the host."""
+        if condition is True:
+            return
 
         def fail_unless(holds):
             if not holds:

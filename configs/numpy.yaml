@@ -35,7 +35,7 @@ python:
   decorators: '@np.errstate(all="ignore")'
   scalar: ${type}(${x})
   constant: np.asarray(${x}, ${type})
-  takes_numbers: [operators, assign, np.maximum, np.minimum, np.arctan2, np.where]
+  takes_numbers: [operators, assign, require, np.maximum, np.minimum, np.arctan2, np.where]
   for: native
   while: native
   if: native
@@ -210,7 +210,7 @@ definitions:
         return x.astype(dtype, copy=False)
   require: |
     def require(condition, message):
-        if not condition.all():
+        if not np.all(condition):
             raise ValueError(message)
   to_complex: |
     def to_complex(real, imag):

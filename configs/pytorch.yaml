@@ -45,9 +45,10 @@ python:
   write: ${place} = ${x}.clone()
   # Gradients flow through state within a call of the top, and not from one call to the next.
   keep: ${x}.detach()
-  scalar: torch.tensor(${x}, dtype=${type})
-  constant: torch.as_tensor(${x}, dtype=${type})
-  takes_numbers: [operators, assign, torch.div, torch.where]
+  scalar: torch.tensor(${x}, dtype=${type}, device=${device})
+  constant: torch.as_tensor(${x}, dtype=${type}, device=${device})
+  device: ${x}.device
+  takes_numbers: [operators, assign, require, torch.div, torch.where]
   for: native
   while: native
   if: native
@@ -80,10 +81,10 @@ python:
 variables:
   input: expect(x, x.name, x.type, x.shape)
   param:
-    - {types: [float, complex], value: nn.Parameter(x)}
-    - nn.Buffer(x)
-  state: nn.Buffer(x)
-  const: nn.Buffer(x)
+    - {types: [float, complex], value: "nn.Parameter(torch.zeros(x.shape, dtype=x.type))"}
+    - &buffer nn.Buffer(torch.zeros(x.shape, dtype=x.type))
+  state: *buffer
+  const: *buffer
 
 # PyTorch stores and moves u16, u32 and u64, and has little arithmetic for them.
 x-integers: &integers [i8, i16, i32, i64, u8]
@@ -171,12 +172,12 @@ ops:
 
   primitive.cast: x.to(result.type)
   primitive.where: {types: *most, value: "torch.where(condition, x, y)"}
-  primitive.size: torch.tensor(size)
-  primitive.arange: torch.arange(size)
+  primitive.size: torch.tensor(size, device=device())
+  primitive.arange: torch.arange(size, device=device())
   primitive.full:
-    - &zeros {types: [bool, integer, complex], when: value == 0, value: "torch.zeros(result.shape, dtype=result.type)"}
+    - &zeros {types: [bool, integer, complex], when: value == 0, value: "torch.zeros(result.shape, dtype=result.type, device=device())"}
     - {<<: *zeros, types: [float], when: 1 / value == inf}  # Not -0.
-    - torch.full(result.shape, value, dtype=result.type)
+    - torch.full(result.shape, value, dtype=result.type, device=device())
   primitive.broadcast: x.expand(result.shape)
   primitive.reshape: x.reshape(result.shape)
   primitive.transpose:
@@ -262,7 +263,7 @@ definitions:
         return x
   require: |
     def require(condition, message):
-        if not condition.all():
+        if not (condition if isinstance(condition, bool) else condition.all()):
             raise ValueError(message)
   scatter: |
     def scatter(combine, x, index, values):

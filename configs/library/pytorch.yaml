@@ -200,7 +200,7 @@ ops:
   dsp.ifft: {call: torch.fft.ifft, batched: *rows}
   dsp.rfft: {types: [f32, f64], when: C.bits == 2 * T.bits, call: torch.fft.rfft, batched: *rows}
   dsp.irfft: {when: T.family == "float" and C.bits == 2 * T.bits, value: "torch.fft.irfft(x, n)", batched: *rows}
-  dsp.hann: {<<: *real, value: "torch.hann_window(N, periodic=not sym, dtype=T)"}
-  dsp.hamming: {<<: *real, value: "torch.hamming_window(N, periodic=not sym, dtype=T)"}
-  dsp.blackman: {<<: *real, value: "torch.blackman_window(N, periodic=not sym, dtype=T)"}
-  dsp.bartlett: {<<: *real, value: "torch.bartlett_window(N, periodic=not sym, dtype=T)"}
+  dsp.hann: {<<: *real, value: "torch.hann_window(N, periodic=not sym, dtype=T, device=device())"}
+  dsp.hamming: {<<: *real, value: "torch.hamming_window(N, periodic=not sym, dtype=T, device=device())"}
+  dsp.blackman: {<<: *real, value: "torch.blackman_window(N, periodic=not sym, dtype=T, device=device())"}
+  dsp.bartlett: {<<: *real, value: "torch.bartlett_window(N, periodic=not sym, dtype=T, device=device())"}

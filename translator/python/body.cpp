@@ -8,9 +8,6 @@ namespace {
 
 using arrays::Primitive;
 
-/// A larger constant goes in a file.
-constexpr int64_t kMostWrittenElements = 32;
-
 void collect_literals(const RuleValue& value, Identifiers& names) {
   if (value.is(RuleValue::Form::Literal)) collect_variables(value.text, names);
   for (const RuleValue& part : value.args) collect_literals(part, names);
@@ -43,6 +40,16 @@ std::string_view noun_for(const arrays::Operation& operation, DType type) {
   }
 }
 
+/// `x[t]` is `x_t`, and an update keeps its tensor's name.
+std::string suffix_for(const arrays::Operation& cut) {
+  if (cut.primitive == Primitive::UpdateSlice || cut.primitive == Primitive::DynamicUpdateSlice) return "";
+  for (const arrays::Cut& axis : cut.cuts) {
+    const Atom* index = axis.start.as_atom();
+    if (!axis.count && index != nullptr && index->kind == Atom::Kind::Index) return "_" + index->name;
+  }
+  return "_part";
+}
+
 }  // namespace
 
 BodyWriter::BodyWriter(Context& context, arrays::FunctionId function, Draft& draft)
@@ -50,6 +57,7 @@ BodyWriter::BodyWriter(Context& context, arrays::FunctionId function, Draft& dra
       dialect_(context.dialect),
       function_(context.module.function(function)),
       outline_(context.outline(function)),
+      draft_(draft),
       usage_(function_, context.config, dialect_,
              [&](const arrays::Call& call) { return context.outline(call.callee).has_state; }),
       ownership_(function_, usage_, dialect_),
@@ -74,6 +82,10 @@ std::string BodyWriter::wanted_name(ValueId id) const {
   const arrays::Node* node = usage_.definition(id);
   if (node == nullptr) return "value";
   const auto* operation = node->as<arrays::Operation>();
+  if (operation != nullptr && !operation->cuts.empty() && !node->inputs.empty()) {
+    const std::string& whole = function_.value(node->inputs[0]).name;
+    if (!whole.empty()) return whole + suffix_for(*operation);
+  }
   if (operation != nullptr) return std::string(noun_for(*operation, named.type));
   return node->as<Constant>() != nullptr ? "table" : "value";
 }
@@ -111,14 +123,14 @@ std::vector<Code> BodyWriter::targets(const arrays::Node& node) {
 }
 
 Code BodyWriter::value(ValueId id) {
-  if (!usage_.is_inlined(id)) return {variables_.at(id)};
-  const arrays::Node& node = *usage_.definition(id);
-  if (node.is(Primitive::Cast) != nullptr) {
-    if (const std::optional<Code> size = number(id)) {
-      return dialect_.scalar.expression({{"x", *size}, {"type", printer_.type(function_.value(id).type)}});
-    }
+  const arrays::Node* source = usage_.number_source(id);
+  const DType type = function_.value(id).type;
+  if (!usage_.is_inlined(id)) {
+    return source != nullptr ? typed(dialect_.scalar, {variables_.at(id)}, type) : Code{variables_.at(id)};
   }
-  return expression(node);
+  const arrays::Node& node = *usage_.definition(id);
+  const std::optional<Code> size = node.is(Primitive::Cast) != nullptr ? number(id) : std::nullopt;
+  return size ? typed(dialect_.scalar, *size, type) : expression(node);
 }
 
 std::optional<Code> BodyWriter::number(ValueId id) {
@@ -126,44 +138,93 @@ std::optional<Code> BodyWriter::number(ValueId id) {
   if (source == nullptr) return std::nullopt;
   if (const auto* constant = source->as<Constant>()) {
     const Scalar value = constant->data.at(0);
-    return is_small(value) ? std::optional(printer_.number(value, function_.value(id).name)) : std::nullopt;
+    if (!is_small(value)) return std::nullopt;
+    return usage_.is_inlined(id) ? printer_.number(value) : Code{variables_.at(id)};
   }
   const Dim& size = source->as<arrays::Operation>()->size;
   return printer_.is_python_int(size) ? std::optional(printer_.size(size)) : std::nullopt;
 }
 
+std::optional<Code> BodyWriter::size_condition(ValueId id) {
+  const arrays::Node* node = usage_.is_inlined(id) ? usage_.definition(id) : nullptr;
+  if (node == nullptr || function_.value(id).type != DType::Bool) return std::nullopt;
+  if (node->as<Constant>() != nullptr) return number(id);
+  const arrays::Operation* operation = node->is(Primitive::Elementwise);
+  if (operation == nullptr || operation->op > Op::GreaterEqual) return std::nullopt;
+  std::vector<Code> parts;
+  for (const ValueId input : node->inputs) {
+    const bool is_size = function_.value(input).type == DType::I64;
+    const std::optional<Code> part = is_size ? number(input) : size_condition(input);
+    if (!part) return std::nullopt;
+    parts.push_back(*part);
+  }
+  if (operation->op == Op::Not) return Code{"not " + operand(parts[0], Precedence::Not), Precedence::Not};
+  return binary(parts[0], info(operation->op).symbol, info(operation->op).precedence, parts[1]);
+}
+
+Code BodyWriter::device() {
+  // A caller may pass a scalar from another device.
+  const bool is_top = &function_ == &context_.module.function(context_.module.top);
+  for (const bool takes_scalar : {false, is_top}) {
+    for (const auto* ports : {&function_.arguments, &function_.variables}) {
+      for (const arrays::Port& port : *ports) {
+        if (!variables_.contains(port.incoming) ||
+            (!takes_scalar && function_.value(port.incoming).shape.empty()))
+          continue;
+        // Its variable may have passed to another tensor, which is as good, or to a loop.
+        const auto holder = holders_.find(variables_.at(port.incoming));
+        if (holder != holders_.end() && holder->second == kReserved) continue;
+        return dialect_.device.around({variables_.at(port.incoming)});
+      }
+    }
+  }
+  if (is_top) return {"None"};
+  draft_.takes_device = true;
+  return {std::string(kDevice)};
+}
+
+Code BodyWriter::typed(const Template& form, const Code& data, DType type) {
+  Template::Fields fields = {{"x", data}, {"type", printer_.type(type)}};
+  if (form.text().find("${device}") != std::string::npos) fields.emplace(kDevice, device());
+  return form.expression(fields);
+}
+
 Operands BodyWriter::operands(const arrays::Node& node) {
   return {.tensor = [this, &node](size_t slot) { return value(node.inputs[slot]); },
           .number = [this, &node](size_t slot) { return number(node.inputs[slot]); },
+          .device = [this] { return device(); },
           .texts_vary = node.as<arrays::External>() != nullptr};
 }
 
 Code BodyWriter::expression(const arrays::Node& node) {
   if (node.as<Constant>() != nullptr) return constant(node);
   if (node.as<arrays::Call>() != nullptr) return invocation(node);
-  const Code code = printer_.print(*usage_.rule(node), operands(node));
+  const RuleValue& rule = *usage_.rule(node);
+  Operands given = operands(node);
+  if (node.is(Primitive::Check) != nullptr && rule.is(RuleValue::Form::Call) &&
+      dialect_.takes_numbers.contains(rule.args[0].text)) {
+    if (const std::optional<Code> holds = size_condition(node.inputs[0]))
+      given.tensor = [holds](size_t) { return *holds; };
+  }
+  const Code code = printer_.print(rule, given);
   return ownership_.is_copied_view(node) ? dialect_.copy.around(code) : code;
 }
 
 Code BodyWriter::constant(const arrays::Node& node) {
   const Tensor& data = node.as<Constant>()->data;
   const std::string& name = function_.value(node.outputs[0]).name;
-  const Code type = printer_.type(data.type());
   if (data.rank() == 0) {
-    return dialect_.scalar.expression({{"x", printer_.number(data.at(0), name)}, {"type", type}});
+    const Code bare = printer_.number(data.at(0), name);
+    return usage_.is_inlined(node.outputs[0]) ? typed(dialect_.scalar, bare, data.type()) : bare;
   }
-  // Nested lists lose the axes after an empty one.
-  if (data.size() > 0 && data.size() <= kMostWrittenElements) {
-    return dialect_.constant.expression({{"x", tensor_literal(data)}, {"type", type}});
-  }
+  if (!is_stored(data)) return typed(dialect_.constant, tensor_literal(data), data.type());
   const std::string stem = attribute_name(name.empty() ? "table" : name, {});
   std::string key = stem;
   for (int count = 2; context_.constants.try_emplace(key, data).first->second != data; ++count) {
     key = fmt::format("{}_{}", stem, count);
   }
-  const Code stored =
-      call(kConstantReader, {printer_.hole({.literal = string_literal(key), .hint = stem + "_key"})});
-  return dialect_.constant.expression({{"x", stored}, {"type", type}});
+  const Code stored = printer_.hole({.literal = string_literal(key), .hint = stem + "_key"});
+  return typed(dialect_.constant, call(kConstantReader, {stored}), data.type());
 }
 
 Code BodyWriter::invocation(const arrays::Node& node) {
@@ -177,6 +238,7 @@ Code BodyWriter::invocation(const arrays::Node& node) {
     if (inner.has_state || inner.has_consts) arguments.push_back({std::string(kState) + instance->access});
   }
   for (const ValueId input : node.inputs) arguments.push_back(value(input));
+  if (callee.takes_device) arguments.push_back(device());
   for (const Hole& size : callee.call) arguments.push_back({size.hint + "=" + printer_.hole(size).text});
   return call(inner.is_class ? "self" + instance->access : callee.name, arguments);
 }
@@ -196,10 +258,7 @@ std::string BodyWriter::statements(const std::vector<arrays::Node>& nodes) {
 
 std::string BodyWriter::statement(const arrays::Node& node) {
   if (node.as<arrays::Loop>() != nullptr) return loop(node);
-  if (node.as<arrays::Branch>() != nullptr) {
-    if (!dialect_.branch) throw Error(node.at, "this target has no 'if' that is decided at run time");
-    return dialect_.branch.is_native() ? native_branch(node) : functional_branch(node);
-  }
+  if (node.as<arrays::Branch>() != nullptr) return branch(node);
   if (usage_.is_assignment(node)) return assignment(node);
   const Code code = expression(node);
   std::vector<Code> names = targets(node);
@@ -214,7 +273,8 @@ std::string BodyWriter::statement(const arrays::Node& node) {
   if (call != nullptr && threads_state(node)) {
     names.push_back({std::string(kState) + outline_.instance(node)->access});
   }
-  if (!dialect_.bind || names.size() != 1 || call != nullptr) return assign_line(names, code);
+  const bool is_bound = dialect_.bind && names.size() == 1 && usage_.rule(node) != nullptr;
+  if (!is_bound) return assign_line(names, code);
   return assign_line(names, dialect_.bind.expression({{"x", code}, {"name", string_literal(names[0].text)}}));
 }
 
@@ -225,9 +285,14 @@ std::string BodyWriter::assignment(const arrays::Node& node) {
   const bool has_variable = !usage_.is_inlined(base) && holders_.contains(variables_.at(base));
   const std::string& name = function_.value(output).name;
   const Position position = usage_.position(node);
-  // The statement itself still reads the other variables.
-  const bool keeps_variable = has_variable && !usage_.is_live_after(base, position) &&
-                              (name.empty() || name == function_.value(base).name);
+  // The statement itself still reads the other variables, and reads this one as it was before any copy.
+  const auto is_read_here = [&](const Use& use) {
+    return use.position == position && (use.node != &node || use.slot != 0);
+  };
+  const bool keeps_variable =
+      has_variable && !usage_.is_live_after(base, position) &&
+      (name.empty() || name == function_.value(base).name) &&
+      (first.text == variables_.at(base) || std::ranges::none_of(usage_.uses(base), is_read_here));
   const std::string variable =
       keeps_variable ? variables_.at(base) : claim(wanted_name(output), position - 1);
 

@@ -42,6 +42,10 @@ class BodyWriter {
 
   // Expressions and simple statements (body.cpp).
   [[nodiscard]] std::optional<Code> number(ValueId id);
+  /// A condition on sizes, as a Python `bool`.
+  [[nodiscard]] std::optional<Code> size_condition(ValueId id);
+  [[nodiscard]] Code device();
+  [[nodiscard]] Code typed(const Template& form, const Code& data, DType type);
   [[nodiscard]] Operands operands(const arrays::Node& node);
   [[nodiscard]] Code expression(const arrays::Node& node);
   [[nodiscard]] Code constant(const arrays::Node& node);
@@ -60,7 +64,9 @@ class BodyWriter {
   [[nodiscard]] std::string loop(const arrays::Node& node);
   [[nodiscard]] std::string native_loop(const arrays::Node& node);
   [[nodiscard]] std::string functional_loop(const arrays::Node& node, const Template& form);
-  [[nodiscard]] std::string native_branch(const arrays::Node& node);
+  [[nodiscard]] std::string branch(const arrays::Node& node);
+  [[nodiscard]] std::string native_branch(const arrays::Node& node, const Code& condition,
+                                          const Code& opposite);
   [[nodiscard]] std::string functional_branch(const arrays::Node& node);
   [[nodiscard]] std::string returning(const arrays::Node& node, const arrays::Block& block);
   [[nodiscard]] std::string receiving(const arrays::Node& node, const Code& results);
@@ -69,6 +75,7 @@ class BodyWriter {
   const Dialect& dialect_;
   const arrays::Function& function_;
   const Outline& outline_;
+  Draft& draft_;
   Usage usage_;
   Ownership ownership_;
   RulePrinter printer_;

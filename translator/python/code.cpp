@@ -121,6 +121,7 @@ Code binary(const Code& left, std::string_view symbol, Precedence precedence, co
     on_right = Precedence::Unary;
     if (left.precedence != precedence) on_left = Precedence::Unary;
   }
+  if (precedence == Precedence::Comparison) on_left = on_right = Precedence::Sum;
   const std::string first = operand(left, on_left);
   const std::string second = operand(right, on_right);
   const bool hugs = precedence == Precedence::Power && is_simple_operand(first) && is_simple_operand(second);
@@ -220,6 +221,7 @@ Code tensor_literal(const Tensor& tensor) {
 std::string docstring(std::string_view prose, size_t depth) {
   constexpr std::string_view kQuotes = R"(""")";
   const size_t room = kLineWidth - depth * kIndent.size();
+  const bool is_paragraph = prose.find('\n') == std::string_view::npos;
   std::string lines;
   for (std::string_view line : lines_of(prose)) {
     line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
@@ -227,12 +229,11 @@ std::string docstring(std::string_view prose, size_t depth) {
     const auto joins_quotes = [&](size_t offset) {
       return line[offset] == '"' && (offset == 0 || offset + 1 == line.size() || line[offset + 1] == '"');
     };
-    wrap_prose(escaped(line, joins_quotes), room, lines.empty() ? kQuotes.size() : 0, lines);
+    const size_t quotes = lines.empty() ? kQuotes.size() * (is_paragraph ? 2 : 1) : 0;
+    wrap_prose(escaped(line, joins_quotes), room, quotes, lines);
   }
   if (lines.empty()) return {};
-  if (lines.find('\n') + 1 == lines.size() && width_of(lines) + 2 * kQuotes.size() <= room + 1) {
-    lines.pop_back();
-  }
+  if (lines.find('\n') + 1 == lines.size()) lines.pop_back();
   return fmt::format("{0}{1}{0}\n", kQuotes, lines);
 }
 

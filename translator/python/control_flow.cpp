@@ -187,10 +187,18 @@ std::string BodyWriter::functional_loop(const arrays::Node& node, const Template
                                                   {"range", range_arguments(start, stop, loop.step)}}));
 }
 
-std::string BodyWriter::native_branch(const arrays::Node& node) {
+std::string BodyWriter::branch(const arrays::Node& node) {
+  const ValueId condition = node.inputs[0];
+  if (const std::optional<Code> known = size_condition(condition)) {
+    return native_branch(node, *known, {"not " + operand(*known, Precedence::Not)});
+  }
+  if (!dialect_.branch) throw Error(node.at, "this target has no 'if' whose condition reads data");
+  return dialect_.branch.is_native() ? native_branch(node, value(condition), negation(condition))
+                                     : functional_branch(node);
+}
+
+std::string BodyWriter::native_branch(const arrays::Node& node, const Code& condition, const Code& opposite) {
   const arrays::Branch& branch = *node.as<arrays::Branch>();
-  const Code condition = value(node.inputs[0]);
-  const Code opposite = negation(node.inputs[0]);
   const Holders outside = holders_;
   const std::vector<std::string> variables = claim_joined(node, usage_.end(branch.otherwise));
   const auto arm = [&](const arrays::Block& block) {

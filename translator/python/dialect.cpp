@@ -29,8 +29,9 @@ constexpr auto kTemplateKeys = std::to_array<TemplateKey>({
     {"input_spec", &Dialect::input_spec, "name type shape"},
     {"refuse", &Dialect::refuse, "condition message"},
     {"load", &Dialect::load, kModuleFields, kModuleFlags},
-    {"scalar", &Dialect::scalar, "x type"},
-    {"constant", &Dialect::constant, "x type"},
+    {"scalar", &Dialect::scalar, "x type device"},
+    {"constant", &Dialect::constant, "x type device"},
+    {"device", &Dialect::device, "x"},
     {"bind", &Dialect::bind, "x name"},
     {"size", &Dialect::size, "x axis"},
     {"for", &Dialect::for_loop, kLoopFields.substr(kLoopFields.find("body"))},
@@ -104,12 +105,13 @@ size_t choice_of(const YamlNode& node, std::string_view key,
 }
 
 void read_section(const YamlNode& section, Dialect& dialect) {
-  const YamlFields fields(
-      section, "the 'python' section",
-      {"requires",   "to_tensor", "to_numpy", "style",  "base",    "construct",     "call",       "namespace",
-       "attributes", "read",      "write",    "keep",   "methods", "decorators",    "input_spec", "refuse",
-       "load",       "scalar",    "constant", "bind",   "size",    "takes_numbers", "min",        "max",
-       "for",        "while",     "if",       "number", "copy",    "saves_operands"});
+  const YamlFields fields(section, "the 'python' section",
+                          {"requires", "to_tensor",  "to_numpy",   "style",         "base",  "construct",
+                           "call",     "namespace",  "attributes", "read",          "write", "keep",
+                           "methods",  "decorators", "input_spec", "refuse",        "load",  "scalar",
+                           "constant", "bind",       "size",       "takes_numbers", "min",   "max",
+                           "for",      "while",      "if",         "number",        "copy",  "saves_operands",
+                           "device"});
   for (const TemplateKey& row : kTemplateKeys) {
     if (const YamlNode* node = fields.find(row.key)) {
       dialect.*row.member = Template(text_of(*node, row.key), node->at, row.fields, row.flags);

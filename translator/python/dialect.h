@@ -52,7 +52,7 @@ struct Dialect {
   Template read, write, keep, methods;
 
   Template decorators, input_spec, refuse, load;
-  Template scalar, constant, bind;
+  Template scalar, constant, bind, device;
   Identifiers takes_numbers;
   Template size;
   std::string min, max;

@@ -1,6 +1,8 @@
 #include "translator/python/instances.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "hdfg/names.h"
 
@@ -127,6 +129,31 @@ void add_variables(const arrays::Module& module, const std::vector<Outline>& out
 const Member* Outline::instance(const arrays::Node& call) const {
   const auto found = positions.find({call.name, call.as<arrays::Call>()->callee});
   return found == positions.end() ? nullptr : &instances[found->second];
+}
+
+arrays::Module drop_unread_arguments(arrays::Module module) {
+  std::map<FunctionId, std::vector<std::ptrdiff_t>> dropped;  // Positions among a call's inputs, last first.
+  for (const FunctionId id : arrays::callees_first(module)) {
+    arrays::Function& function = module.functions[static_cast<size_t>(id)];
+    for_each_call(function.nodes, [&](arrays::Node& node) {
+      for (const std::ptrdiff_t input : dropped[node.as<arrays::Call>()->callee])
+        node.inputs.erase(node.inputs.begin() + input);
+    });
+    if (id == module.top) break;
+    const std::vector<ValueId> results = arrays::results_of(function);
+    std::set<ValueId> read(results.begin(), results.end());
+    for (const arrays::Node& node : function.nodes)
+      arrays::for_each_use(node, [&](ValueId value) { read.insert(value); });
+    std::ptrdiff_t input = 0;
+    for (arrays::Port& port : std::exchange(function.arguments, {})) {
+      const bool is_unread = port.outgoing == kNone && !read.contains(port.incoming) &&
+                             constant_sizes(function.value(port.incoming).shape);
+      if (is_unread) dropped[id].insert(dropped[id].begin(), input);
+      input += port.incoming != kNone ? 1 : 0;
+      if (!is_unread) function.arguments.push_back(std::move(port));
+    }
+  }
+  return module;
 }
 
 arrays::Module separate_owners(arrays::Module module) {

@@ -39,6 +39,9 @@ struct Outline {
   std::map<std::pair<std::string, arrays::FunctionId>, size_t> positions = {};
 };
 
+/// Drops the arguments of fixed size that a callee never reads, as when a rule has written in their value.
+[[nodiscard]] arrays::Module drop_unread_arguments(arrays::Module module);
+
 /// Gives each instance that owns variables a function of its own, so that a rule may name its scope. Equal
 /// ones are merged again when they are written.
 [[nodiscard]] arrays::Module separate_owners(arrays::Module module);

@@ -57,6 +57,13 @@ Offsets loosest_operators(std::string_view outline) {
   return {};
 }
 
+/// The dots of a chain such as `f(x).g(y).h(z)`, which is broken at those and not at its brackets.
+Offsets chain_links(std::string_view outline) {
+  Offsets links = find_all(outline, {").", "]."});
+  for (size_t& link : links) ++link;
+  return links.size() >= 2 && loosest_operators(outline).empty() ? links : Offsets{};
+}
+
 class LineBreaker {
  public:
   void statement(std::string_view text, size_t margin) {
@@ -69,14 +76,13 @@ class LineBreaker {
     const std::string_view value = std::string_view(outline).substr(start, end - start);
     const size_t operators = loosest_operators(value).size();
     const bool is_tuple = value.find(',') != std::string_view::npos;
-    const size_t last = outline.find_last_of(kOpening);
-    const bool opens_at_end = last != std::string::npos && last >= start &&
-                              kClosing.find(value.back()) != std::string_view::npos &&
-                              fits(text.substr(0, last + 1), margin);
-    const bool fits_alone = fits(text.substr(start, end - start), margin + kIndent.size());
-    if (start == 0 || (!is_tuple && (opens_at_end ? operators <= 1 : operators == 0 && !fits_alone))) {
-      return at_bracket(text, margin, start);
-    }
+    const bool has_brackets = value.find_first_of(kOpening) != std::string_view::npos;
+    const bool ends_in_bracket = kClosing.find(value.back()) != std::string_view::npos;
+    const bool opens_in_line = fits(text.substr(0, outline.find_first_of(kOpening, start) + 1), margin);
+    const bool is_one_piece =
+        has_brackets && opens_in_line && !is_tuple && chain_links(value).empty() &&
+        (operators == 0 || (operators == 1 && (ends_in_bracket || value.front() == '(')));
+    if (start == 0 || is_one_piece) return at_bracket(text, margin, start);
     emit(std::string(text.substr(0, start)) + "(", margin);
     contents(text.substr(start, end - start), margin + kIndent.size(), is_tuple);
     emit(")" + std::string(text.substr(end)), margin);
@@ -92,7 +98,9 @@ class LineBreaker {
 
   /// What stands between two brackets. The items of a collection do not share a line once it is open.
   void contents(std::string_view text, size_t margin, bool is_collection) {
-    const Offsets commas = find_all(outline_of(text), {", "});
+    const std::string outline = outline_of(text);
+    const bool is_one_item = outline.starts_with("lambda ") || outline.find(" for ") != std::string::npos;
+    const Offsets commas = is_one_item ? Offsets{} : find_all(outline, {", "});
     if (commas.empty() || (!is_collection && fits(text, margin))) return expression(text, margin);
     size_t start = 0;
     for (const size_t comma : commas) {
@@ -105,13 +113,34 @@ class LineBreaker {
   void expression(std::string_view text, size_t margin) {
     if (fits(text, margin)) return emit(text, margin);
     const Offsets operators = loosest_operators(outline_of(text));
-    if (operators.empty()) return at_bracket(text, margin, 0);
     size_t start = 0;
+    if (operators.empty()) {
+      for (const size_t dot : chain_links(outline_of(text))) {
+        at_bracket(text.substr(start, dot - start), margin, 0);
+        start = dot;
+      }
+      return start == 0 && text.starts_with('"') ? long_string(text, margin)
+                                                 : at_bracket(text.substr(start), margin, 0);
+    }
     for (const size_t space : operators) {
       operand_line(text.substr(start, space - start), margin);
       start = space + 1;
     }
     operand_line(text.substr(start), margin);
+  }
+
+  /// A string that stands alone becomes several, which Python joins.
+  void long_string(std::string_view text, size_t margin) {
+    const size_t end = skip_text(text, 0);
+    if (end < text.size() && text.substr(end) != ",") return at_bracket(text, margin, 0);
+    std::string rest(text);
+    while (!fits(rest, margin) && margin + 2 < kLineWidth) {
+      const size_t space = rest.rfind(' ', kLineWidth - margin - 2);
+      if (space == std::string::npos) break;
+      emit(rest.substr(0, space + 1) + '"', margin);
+      rest.replace(0, space + 1, 1, '"');
+    }
+    emit(rest, margin);
   }
 
   /// An operand, after its operator if it has one.
@@ -136,11 +165,8 @@ class LineBreaker {
     const bool is_collection = open == 0 || std::string_view(" =*").find(text[open - 1]) != std::string::npos;
     emit(text.substr(0, open + 1), margin);
     std::string inside(text.substr(open + 1, close - open - 1));
-    const bool is_one_item = outline_of(inside).find(',') == std::string::npos;
-    if (is_one_item && (text[open] == '{' || (is_collection && text[open] == '[')) &&
-        outline_of(inside).find(" for ") == std::string::npos) {
-      inside += ',';
-    }
+    const bool is_display = is_collection && text[open] != '(';
+    if (is_display && find_all(outline_of(inside), {",", " for "}).empty()) inside += ',';
     contents(inside, margin + kIndent.size(), is_collection);
     at_bracket(text.substr(close), margin, 1);
   }

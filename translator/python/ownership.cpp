@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "translator/python/draft.h"
+
 namespace hdfg::python {
 namespace {
 
@@ -118,7 +120,15 @@ bool Ownership::only_reads(const Use& use) const {
       return is_arithmetic(*operation, {Op::Add, Op::Sub, Op::Neg}) || is_comparison(operation->op);
     case Primitive::Take:
     case Primitive::Gather: return use.slot == 0;
-    default: return operation->primitive == Primitive::Sum;
+    case Primitive::Where: return use.slot > 0;
+    case Primitive::Cast:
+    case Primitive::Pad:
+    case Primitive::Concat:
+    case Primitive::Stack:
+    case Primitive::Sum:
+    case Primitive::Mean:
+    case Primitive::Check: return true;
+    default: return false;
   }
 }
 
@@ -174,8 +184,9 @@ void NewTensors::trace(const arrays::Function& function, const std::vector<array
         of(*output) = outside.emplace(inside[static_cast<size_t>(port.outgoing)], *output).first->second;
         ++output;
       }
-    } else if (node.as<Constant>() != nullptr || node.as<arrays::Branch>() != nullptr ||
-               node.is(Primitive::Broadcast) != nullptr) {
+    } else if (const auto* constant = node.as<Constant>()) {
+      if (is_stored(constant->data)) of(node.outputs[0]) = kNone;
+    } else if (node.as<arrays::Branch>() != nullptr || node.is(Primitive::Broadcast) != nullptr) {
       for (const ValueId output : node.outputs) of(output) = kNone;
     } else if (node.as<arrays::Operation>() != nullptr && may_share_operand(function, node)) {
       of(node.outputs[0]) = of(node.inputs[0]);

@@ -181,12 +181,17 @@ std::vector<OutputFile> translate_to_python(const Program& program, const Target
                                             const TranslateOptions& options) {
   const Dialect dialect = read_dialect(config);
   const std::string& name = options.name;
-  const arrays::Module module = separate_owners(legalize(arrays::lower(program, config, name), config));
+  if (const std::string stem = identifier_from_stem(name); stem != name) {
+    throw Error({}, "the name '{}' is not an identifier; '{}' would be one", name, stem);
+  }
+  const arrays::Module module =
+      separate_owners(drop_unread_arguments(legalize(arrays::lower(program, config, name), config)));
   const Preamble preamble = preamble_for(config, name);
 
   Context context{module, config, dialect, name, outline(module, dialect), preamble.names()};
   context.globals.merge(top_level_names(dialect.load.text()));
   context.globals.merge(dialect.has_classes() ? Identifiers{"self"} : Identifiers{"params", "state"});
+  if (dialect.device) context.globals.emplace(kDevice);
   std::vector<OutputFile> files = {{name + ".py", module_source(context, preamble)}};
 
   const bool has_weights = context.outline(module.top).owns_variables();

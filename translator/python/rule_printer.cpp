@@ -1,6 +1,7 @@
 #include "translator/python/rule_printer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "translator/config/apply.h"
@@ -27,24 +28,61 @@ Code literal_code(const std::string& text) {
   return {text, is_primary ? Precedence::Primary : Precedence::Conditional};
 }
 
+std::optional<Hole> as_hole(const RuleValue& value, const Operands& operands) {
+  if (value.is(Form::Text) && operands.texts_vary) return Hole{.literal = string_literal(value.text)};
+  if (value.is(Form::Number) && value.number.type != DType::Bool) {
+    const std::optional<int64_t> whole = whole_number(value.number);
+    return Hole{.sizes = whole ? Shape{*whole} : Shape{},
+                .literal = number_literal(value.number),
+                .family = family_of(value.number.type)};
+  }
+  const auto is_size = [&](const RuleValue& item) {
+    return item.is(Form::Size) &&
+           (operands.names_symbols ? item.size.is_constant() : !has_indices(item.size));
+  };
+  if (is_size(value)) return Hole{.sizes = {value.size}};
+  if (!value.is(Form::List) || value.args.empty() || !std::ranges::all_of(value.args, is_size))
+    return std::nullopt;
+  Hole list{.is_list = true};
+  for (const RuleValue& item : value.args) list.sizes.push_back(item.size);
+  return list;
+}
+
+/// `0 < x` as `x > 0`.
+RuleValue with_constant_last(RuleValue comparison) {
+  constexpr auto kMirrored =
+      std::to_array({Op::Equal, Op::NotEqual, Op::Greater, Op::GreaterEqual, Op::Less, Op::LessEqual});
+  comparison.op = kMirrored[static_cast<size_t>(comparison.op) - static_cast<size_t>(Op::Equal)];
+  std::swap(comparison.args[0], comparison.args[1]);
+  return comparison;
+}
+
 }  // namespace
 
 Code RulePrinter::print(const RuleValue& value, const Operands& operands, const std::string& hint) {
-  const auto part = [&](size_t n) { return print(value.args[n], operands); };
+  if (std::optional<Hole> varying = as_hole(value, operands)) {
+    varying->hint = hint;
+    return hole(std::move(*varying));
+  }
+  const auto part = [&](size_t n) {
+    return print(value.args[n], operands, value.is(Form::List) ? hint : "");
+  };
   switch (value.form) {
     case Form::Tensor:
       ensure(value.input >= 0, "a rule passes no result");
       return operands.tensor(static_cast<size_t>(value.input));
-    case Form::Number: return number(value.number, hint);
+    case Form::Number: return number_literal(value.number);
     case Form::Size:
       return operands.names_symbols && !value.size.is_constant() ? string_literal(to_string(value.size))
                                                                  : size(value.size, hint);
-    case Form::Text:
-      return operands.texts_vary ? hole({.literal = string_literal(value.text), .hint = hint})
-                                 : string_literal(value.text);
+    case Form::Text: return string_literal(value.text);
     case Form::Literal: return literal_code(value.text);
     case Form::Type: return type(value.type);
-    case Form::List: return list(value, operands, hint);
+    case Form::List: {
+      std::vector<Code> items;
+      for (size_t n = 0; n < value.args.size(); ++n) items.push_back(part(n));
+      return tuple(items);
+    }
     case Form::Operator: return operation(value, operands);
     case Form::Call: return application(value, operands);
     case Form::Keyword: return {value.text + "=" + print(value.args[0], operands, value.text).text};
@@ -70,9 +108,7 @@ Code RulePrinter::size(const Dim& size, const std::string& hint) {
 }
 
 Code RulePrinter::number(const Scalar& value, const std::string& hint) {
-  if (value.type == DType::Bool) return number_literal(value);
-  const std::optional<int64_t> whole = whole_number(value);
-  return hole({.sizes = whole ? Shape{*whole} : Shape{}, .literal = number_literal(value), .hint = hint});
+  return print(number_value(value), {}, hint);
 }
 
 Code RulePrinter::type(DType type) const {
@@ -111,7 +147,7 @@ std::vector<Code> RulePrinter::arguments(const RuleValue& parent, bool takes_num
                : std::nullopt;
   };
   std::vector<Code> items;
-  for (size_t n = first; n < parent.args.size(); ++n) {
+  for (size_t n = first; n < parent.args.size() && !parent.args[n].is(Form::Keyword); ++n) {
     const RuleValue& argument = parent.args[n];
     // A bare number takes its type from a tensor beside it, or from the one whose method this is. Of two
     // numbers, the first stays a tensor.
@@ -127,19 +163,10 @@ std::vector<Code> RulePrinter::arguments(const RuleValue& parent, bool takes_num
   return items;
 }
 
-Code RulePrinter::list(const RuleValue& value, const Operands& operands, const std::string& hint) {
-  const auto is_size = [](const RuleValue& item) { return item.is(Form::Size) && !has_indices(item.size); };
-  if (!operands.names_symbols && !value.args.empty() && std::ranges::all_of(value.args, is_size)) {
-    Shape sizes;
-    for (const RuleValue& item : value.args) sizes.push_back(item.size);
-    return hole({.sizes = sizes, .is_list = true, .hint = hint});
-  }
-  std::vector<Code> items;
-  for (const RuleValue& item : value.args) items.push_back(print(item, operands, hint));
-  return tuple(items);
-}
-
 Code RulePrinter::operation(const RuleValue& value, const Operands& operands) {
+  if (is_comparison(value.op) && value.args[0].known && !value.args[1].known) {
+    return operation(with_constant_last(value), operands);
+  }
   const OpInfo& op = info(value.op);
   const bool is_operator = !op.symbol.empty() && op.precedence > Precedence::Not;
   const std::vector<Code> parts =
@@ -160,8 +187,36 @@ Code RulePrinter::operation(const RuleValue& value, const Operands& operands) {
 Code RulePrinter::application(const RuleValue& value, const Operands& operands) {
   const RuleValue& function = value.args[0];
   const std::string name = function.is(Form::Attribute) ? "." + function.text : function.text;
-  const std::vector<Code> items = arguments(value, context_.dialect.takes_numbers.contains(name), operands);
+  if (name == kDevice && value.args.size() == 1 && context_.dialect.device)
+    return operands.device ? operands.device() : Code{"None"};
+  std::vector<Code> items = arguments(value, context_.dialect.takes_numbers.contains(name), operands);
+  if (items.empty() && value.args.size() > 1) items.push_back(print(value.args[1], operands));
+  if (!items.empty()) items.back().text += keywords(value, items.size() + 1, operands);
   return call(operand(print(function, operands)), items);
+}
+
+std::string RulePrinter::keywords(const RuleValue& call, size_t first, const Operands& operands) {
+  std::string text;
+  const auto add = [&](const RuleValue& keyword, bool is_default) {
+    const bool may_vary = draft_ != nullptr && keyword.is(Form::Keyword);
+    if (std::optional<Hole> varying = may_vary ? as_hole(keyword.args[0], operands) : std::nullopt) {
+      varying->hint = keyword.text;
+      varying->is_keyword = true;
+      varying->is_default = is_default;
+      text += hole(std::move(*varying)).text;
+    } else if (!is_default) {
+      text += ", " + print(keyword, operands).text;
+    }
+  };
+  auto omitted = call.omitted.begin();
+  for (size_t n = first; n <= call.args.size(); ++n) {
+    const auto comes_next = [&] {
+      return omitted->input <= static_cast<int>(n) + (omitted - call.omitted.begin());
+    };
+    for (; omitted != call.omitted.end() && comes_next(); ++omitted) add(*omitted, true);
+    if (n < call.args.size()) add(call.args[n], false);
+  }
+  return text;
 }
 
 Code size_operation(const Atom& atom, bool on_python_ints, const Dialect& dialect,

@@ -14,6 +14,8 @@ struct Operands {
   std::function<Code(size_t)> tensor;
   /// The operand as a bare Python number, where it is one.
   std::function<std::optional<Code>(size_t)> number = {};
+  /// Where new tensors are to be made.
+  std::function<Code()> device = {};
   /// Strings may differ between the instances that share this code, as scopes do.
   bool texts_vary = false;
   /// Run-time sizes are not known yet, and are written as strings.
@@ -44,7 +46,8 @@ class RulePrinter {
  private:
   [[nodiscard]] std::vector<Code> arguments(const RuleValue& parent, bool takes_numbers,
                                             const Operands& operands);
-  [[nodiscard]] Code list(const RuleValue& value, const Operands& operands, const std::string& hint);
+  /// The call's keywords from `first` on, those that it omits included, each after its comma.
+  [[nodiscard]] std::string keywords(const RuleValue& call, size_t first, const Operands& operands);
   [[nodiscard]] Code operation(const RuleValue& value, const Operands& operands);
   [[nodiscard]] Code application(const RuleValue& value, const Operands& operands);
 

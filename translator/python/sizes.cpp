@@ -7,6 +7,9 @@
 namespace hdfg::python {
 namespace {
 
+/// For an axis that the design does not name.
+constexpr std::string_view kNoName = "length";
+
 bool is_uniform(const std::vector<Dim>& values) {
   return std::ranges::all_of(values, [&](const Dim& value) { return value == values.front(); });
 }
@@ -14,7 +17,7 @@ bool is_uniform(const std::vector<Dim>& values) {
 bool are_fixed(const std::vector<Dim>& values) { return std::ranges::all_of(values, &Dim::is_constant); }
 
 bool same_hole(const Hole& a, const Hole& b) {
-  return a.sizes == b.sizes && a.is_list == b.is_list &&
+  return a.sizes == b.sizes && a.is_list == b.is_list && a.family == b.family &&
          (!a.sizes.empty() || (a.literal && b.literal && a.literal->text == b.literal->text));
 }
 
@@ -116,8 +119,11 @@ void SizeNames::add_symbols() {
   for (const arrays::SizeSource& symbol : arrays::size_sources(function(0))) {
     const Dim axis = function(0).value(symbol.argument).shape[symbol.axis];
     const bool is_axis = axis == Dim::symbol(symbol.symbol);
-    sources_.push_back(
-        {Source::Origin::Axis, is_axis ? symbol.symbol : "length", {axis}, symbol.argument, symbol.axis});
+    sources_.push_back({Source::Origin::Axis,
+                        is_axis ? symbol.symbol : std::string(kNoName),
+                        {axis},
+                        symbol.argument,
+                        symbol.axis});
     if (!is_axis)
       sources_.push_back({Source::Origin::Dimension, symbol.symbol, {Dim::symbol(symbol.symbol)}});
   }
@@ -166,7 +172,13 @@ void SizeNames::add_axes() {
       const Values values = items_at(shapes[n], axis);
       // Where sizes are tensors, one that is fixed must stay a number.
       if (context_.dialect.size && are_fixed(values)) continue;
-      sources_.push_back({Source::Origin::Axis, name_for_axis(values, given), values, arguments[n], axis});
+      const std::string name = name_for_axis(values, given);
+      const auto is_twin = [&](const Source& other) {
+        return other.origin == Source::Origin::Axis && other.values == values &&
+               (other.name == name || name == kNoName);
+      };
+      if (std::ranges::none_of(sources_, is_twin))
+        sources_.push_back({Source::Origin::Axis, name, values, arguments[n], axis});
     }
   }
 }
@@ -180,7 +192,7 @@ std::string SizeNames::name_for_axis(const Values& values, Identifiers& given) c
     }
   }
   const Atom* symbol = is_uniform(values) ? values[0].as_atom() : nullptr;
-  return symbol != nullptr && symbol->is_name() ? symbol->name : "length";
+  return symbol != nullptr && symbol->is_name() ? symbol->name : std::string(kNoName);
 }
 
 Code SizeNames::resolve(const Column& column, bool in_constructor) {
@@ -218,8 +230,9 @@ Code SizeNames::resolve_size(const Column& column, bool in_constructor, std::vec
   std::optional<size_t> match;
   for (size_t n = 0; n < sources_.size(); ++n) {
     if (!is_known(sources_[n]) || sources_[n].values != values) continue;
-    const bool is_sibling = !match || (sources_[n].argument == sources_[*match].argument &&
-                                       sources_[n].origin == sources_[*match].origin);
+    const bool is_sibling =
+        !match || in_constructor ||
+        (sources_[n].argument == sources_[*match].argument && sources_[n].origin == sources_[*match].origin);
     if (!is_sibling) break;
     match = n;
     if (std::ranges::find(used, n) == used.end()) break;

@@ -24,7 +24,8 @@ std::string normalize(Draft& draft) {
     key += fill_placeholders(*text, [&](size_t number) {
       const Hole& hole = draft.holes[number];
       holes.push_back(hole);
-      return Code{hole.is_list ? fmt::format("<{}>", hole.sizes.size()) : "<>"};
+      return Code{fmt::format("<{}:{}:{}>", hole.is_keyword ? hole.hint : "", static_cast<int>(hole.family),
+                              hole.is_list ? hole.sizes.size() : 0)};
     });
     key += '\0';
   }
@@ -85,7 +86,7 @@ Unit merge(Context& context, const Group& group, const std::string& name) {
   taken.insert(draft.parameters.begin(), draft.parameters.end());
   size_t next = 0;
   for (const std::string* text : {&draft.constructor, &draft.inputs, &draft.body}) {
-    collect_variables(fill_placeholders(*text, [](size_t) { return Code{"0"}; }), taken);
+    collect_variables(fill_placeholders(*text, [](size_t) { return Code{" "}; }), taken);
   }
   SizeNames sizes(context, group.functions, draft, std::move(taken));
   const auto fill = [&](const std::string& text, bool in_constructor) {
@@ -93,7 +94,9 @@ Unit merge(Context& context, const Group& group, const std::string& name) {
       SizeNames::Column column;
       for (const Draft& member : group.drafts) column.push_back(member.holes[next]);
       ++next;
-      return sizes.resolve(column, in_constructor);
+      if (!column[0].is_keyword) return sizes.resolve(column, in_constructor);
+      if (std::ranges::all_of(column, &Hole::is_default)) return Code{};
+      return Code{fmt::format(", {}={}", column[0].hint, sizes.resolve(column, in_constructor).text)};
     }));
   };
   Unit unit{.function = group.functions.front(), .name = name, .constructor = fill(draft.constructor, true)};
@@ -102,7 +105,9 @@ Unit merge(Context& context, const Group& group, const std::string& name) {
   unit.body += sizes.definitions() + statements;
 
   for (const std::string& parameter : draft.parameters) unit.parameters.push_back({parameter});
-  for (const FunctionId id : group.functions) context.callees[id].name = name;
+  if (draft.takes_device) unit.parameters.push_back({std::string(kDevice)});
+  for (const FunctionId id : group.functions)
+    context.callees[id] = {.name = name, .takes_device = draft.takes_device};
   for (const SizeNames::Parameter& parameter : sizes.parameters()) {
     (parameter.is_constructed ? unit.construction_parameters : unit.parameters).push_back({parameter.name});
     if (!parameter.attribute.empty()) {
@@ -111,7 +116,9 @@ Unit merge(Context& context, const Group& group, const std::string& name) {
     for (size_t member = 0; member < group.functions.size(); ++member) {
       Callee& callee = context.callees[group.functions[member]];
       std::vector<Hole>& arguments = parameter.is_constructed ? callee.construction : callee.call;
-      arguments.emplace_back(parameter.values[member]).hint = parameter.name;
+      Hole& argument = arguments.emplace_back(parameter.values[member]);
+      argument.hint = parameter.name;
+      argument.is_keyword = false;
     }
   }
   return unit;

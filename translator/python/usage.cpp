@@ -157,11 +157,22 @@ void Usage::add_uses(const arrays::Node& node) {
   }
 }
 
+bool Usage::needs_no_name(const Use& use) const {
+  if (use.node == nullptr || use.slot != 0) return false;
+  if (const auto* loop = use.node->as<arrays::Loop>()) return loop->test && use.block == &*loop->test;
+  return use.block == nullptr && (use.node->as<arrays::Branch>() != nullptr || is_assignment(*use.node));
+}
+
 void Usage::choose_inlining(const arrays::Node& node, const ChangesState& changes_state) {
   if (node.outputs.size() != 1 || !arrays::blocks_of(node).empty() || is_assignment(node)) return;
   ValueFacts& value = facts(node.outputs[0]);
+  const bool is_named = !function_.value(node.outputs[0]).name.empty();
   if (number_source(node.outputs[0]) != nullptr) {
-    value.is_inlined = true;
+    // A number keeps its name, unless it is the first value of a tensor that changes.
+    value.is_inlined =
+        !is_named || node.as<Constant>() == nullptr || !std::ranges::all_of(value.uses, [&](const Use& use) {
+          return use.node != nullptr && arrays::blocks_of(*use.node).empty();
+        });
     return;
   }
   const auto* callee = node.as<arrays::Call>();
@@ -171,10 +182,7 @@ void Usage::choose_inlining(const arrays::Node& node, const ChangesState& change
     return;
   }
   const Use& use = value.uses[0];
-  // An update's first value and its result are one variable, so the name is not lost.
-  const bool starts_update =
-      use.node != nullptr && use.block == nullptr && use.slot == 0 && is_assignment(*use.node);
-  if (!function_.value(node.outputs[0]).name.empty() && !starts_update) return;
+  if (is_named && !needs_no_name(use)) return;
   int weight = 1;
   for (const ValueId input : node.inputs) weight += facts(input).weight;
   const auto barriers = [&](Position at) { return barriers_before_[static_cast<size_t>(at)]; };

@@ -87,6 +87,8 @@ class Usage {
   int number(const arrays::Block& block, int parent, bool defers);
   void find_uses(const ChangesState& changes_state);
   void add_uses(const arrays::Node& node);
+  /// It is a condition, or what an assignment starts from, whose variable is that of its result.
+  [[nodiscard]] bool needs_no_name(const Use& use) const;
   void choose_inlining(const arrays::Node& node, const ChangesState& changes_state);
   void place_uses(ValueId id);
 
