@@ -153,7 +153,8 @@ ops:
   primitive.size: as_size(size)
   primitive.arange: tf.range(size, dtype=tf.int64)
   primitive.full:
-    - {when: value == 0 and result.type.family != 'float', value: "tf.zeros(result.shape, result.type)"}
+    - when: value == 0 and (result.type.family != 'float' or 1 / value > 0)
+      value: tf.zeros(result.shape, result.type)
     - tf.fill(result.shape, tf.constant(value, result.type))
   primitive.broadcast: tf.broadcast_to(x, result.shape)
   primitive.reshape: tf.reshape(x, result.shape)
@@ -194,11 +195,10 @@ ops:
     - {types: *products, when: x.rank > 1 and y.rank == 1, value: "tf.linalg.matvec(x, y)"}
   primitive.einsum: {types: *products, value: "tf.einsum(subscripts, x, y)"}
   primitive.conv:
-    - {types: *floats, when: 3 <= x.rank <= 4, value: "convolve(x, weight, strides, padding, dilations)"}
-    - types: *floats
-      when: x.rank == 5 and groups == 1 and all(dilations == 1)
-      value: convolve(x, weight, strides, padding, dilations)
-  primitive.cumsum: {types: [i32, i64, f32, f64, complex], value: "tf.cumsum(x, axis)"}
+    # On the CPU a dilated one has no gradient.
+    types: *floats
+    when: all(dilations == 1) and (3 <= x.rank <= 4 or x.rank == 5 and groups == 1)
+    value: convolve(x, weight, strides, padding)
   primitive.softmax: {types: *floats, value: "tf.nn.softmax(x, axis)"}
   primitive.check: tf.debugging.Assert(tf.reduce_all(condition), [message])
 
@@ -223,18 +223,29 @@ definitions:
     def strided_slice_arguments(subscript):
         """A subscript, as the arguments of a strided slice."""
         items = subscript if isinstance(subscript, tuple) else (subscript,)
-        parts = [item if isinstance(item, slice) else slice(None if item is ... else item, None) for item in items]
+        parts = [
+            item if isinstance(item, slice) else slice(None if item is ... else item, None)
+            for item in items
+        ]
 
         def mask(flags):
             return sum(flag << axis for axis, flag in enumerate(flags))
 
         return {
-            "begin": tf.stack([as_size(0 if part.start is None else part.start) for part in parts]),
-            "end": tf.stack([as_size(0 if part.stop is None else part.stop) for part in parts]),
+            "begin": tf.stack(
+                [as_size(0 if part.start is None else part.start) for part in parts]
+            ),
+            "end": tf.stack(
+                [as_size(0 if part.stop is None else part.stop) for part in parts]
+            ),
             "strides": tf.constant([part.step or 1 for part in parts], tf.int64),
-            "end_mask": mask(isinstance(item, slice) and item.stop is None for item in items),
+            "end_mask": mask(
+                isinstance(item, slice) and item.stop is None for item in items
+            ),
             "ellipsis_mask": mask(item is ... for item in items),
-            "shrink_axis_mask": mask(item is not ... and not isinstance(item, slice) for item in items),
+            "shrink_axis_mask": mask(
+                item is not ... and not isinstance(item, slice) for item in items
+            ),
         }
   take_slice: |
     def take_slice(x, subscript):
@@ -243,25 +254,35 @@ definitions:
   update_slice: |
     def update_slice(x, subscript, values):
         """`x` with `values` in the place of `x[subscript]`."""
-        return tf.raw_ops.TensorStridedSliceUpdate(input=x, value=values, **strided_slice_arguments(subscript))
+        return tf.raw_ops.TensorStridedSliceUpdate(
+            input=x, value=values, **strided_slice_arguments(subscript)
+        )
   scatter_rows: |
     def scatter_rows(operation, x, index, values):
-        """Applies the rows of `values` to those of `x`. TensorFlow's operations refuse an empty `x`."""
+        """Applies the rows of `values` to `x`. TensorFlow refuses an empty `x`."""
         if x.shape.num_elements():
             return operation(x, index[:, None], values)
-        return tf.cond(tf.size(x, tf.int64) > 0, lambda: operation(x, index[:, None], values), lambda: tf.identity(x))
+        return tf.cond(
+            tf.size(x, tf.int64) > 0,
+            lambda: operation(x, index[:, None], values),
+            lambda: tf.identity(x),
+        )
   scatter_extreme: |
     def scatter_extreme(operation, x, index, values):
         """A scatter of maxima or minima that lets NaN through."""
         nans = tf.where(tf.math.is_nan(values), values, tf.zeros_like(values))
-        return scatter_rows(tf.tensor_scatter_nd_add, scatter_rows(operation, x, index, values), index, nans)
+        return scatter_rows(
+            tf.tensor_scatter_nd_add, scatter_rows(operation, x, index, values), index, nans
+        )
   convolve: |
-    def convolve(x, weight, strides, padding, dilations):
-        """A convolution of channels-first tensors. TensorFlow's kernels for the CPU take channels last."""
+    def convolve(x, weight, strides, padding):
+        """For channels-first tensors. TensorFlow's CPU kernels take channels last."""
         spatial = list(range(2, len(strides) + 2))
-        x = tf.pad(tf.transpose(x, [0, *spatial, 1]), [[0, 0], *([width, width] for width in padding), [0, 0]])
+        widths = [[0, 0], *([width, width] for width in padding), [0, 0]]
+        x = tf.pad(tf.transpose(x, [0, *spatial, 1]), widths)
+        weight = tf.transpose(weight, [*spatial, 1, 0])
         operation = (tf.nn.conv1d, tf.nn.conv2d, tf.nn.conv3d)[len(spatial) - 1]
-        y = operation(x, tf.transpose(weight, [*spatial, 1, 0]), [1, *strides, 1], "VALID", dilations=[1, *dilations, 1])
+        y = operation(x, weight, [1, *strides, 1], "VALID")
         return tf.transpose(y, [0, spatial[-1], *range(1, spatial[-1])])
   for_range: |
     def for_range(body, carried, start, stop, step=1, test=None):
@@ -269,11 +290,19 @@ definitions:
 
         def goes_on(index, carried):
             inside = index < stop if step > 0 else index > stop
-            return inside if test is None else tf.cond(inside, lambda: test(index, carried), lambda: inside)
+            return (
+                inside
+                if test is None
+                else tf.cond(inside, lambda: test(index, carried), lambda: inside)
+            )
 
         def advance(index, carried):
-            # A loop refuses a value whose shape is less well known than it was before the pass.
+            # A loop refuses a value whose shape is less well known after a pass.
             results = body(index, carried)
-            return index + step, tf.nest.map_structure(lambda new, old: tf.ensure_shape(new, old.shape), results, carried)
+            return index + step, tf.nest.map_structure(
+                lambda new, old: tf.ensure_shape(new, old.shape), results, carried
+            )
 
-        return tf.while_loop(goes_on, advance, (as_size(start), tf.nest.map_structure(tf.identity, carried)))[1]
+        return tf.while_loop(
+            goes_on, advance, (as_size(start), tf.nest.map_structure(tf.identity, carried))
+        )[1]

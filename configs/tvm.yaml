@@ -63,15 +63,13 @@ python:
             def variable(x):
                 return relax.Var("state", relax.TensorType(x.shape, str(x.dtype)))
 
-            def body():
-                params = map_leaves(lambda x: emit(relax.const(x), "weight"), self.params)
-                outputs, following = apply(params, state, *inputs)
-                return () if outputs is None else outputs, leaves(following)
-
             state = map_leaves(variable, self.state)
-            function = trace_function(body, [*inputs, *leaves(state)])
-            module = tvm.IRModule({"main": function.with_attr("global_symbol", "main")})
-            return relax.transform.LambdaLift()(module)
+            builder = relax.BlockBuilder()
+            with builder.function("main", [*inputs, *leaves(state)], pure=False):
+                params = map_leaves(lambda x: emit(relax.const(x), "weight"), self.params)
+                outputs, state = apply(params, state, *inputs)
+                builder.emit_func_output((() if outputs is None else outputs, leaves(state)))
+            return relax.transform.DeadCodeElimination()(builder.get())
 
         def __call__(self, *inputs):
             tensors = []
@@ -196,10 +194,14 @@ definitions:
   emit: |
     def emit(value, name=""):
         """Binds a value in the function that is being built."""
-        return value if isinstance(value, relax.Var) else relax.BlockBuilder.current().emit(value, name)
+        return (
+            value
+            if isinstance(value, relax.Var)
+            else relax.BlockBuilder.current().emit(value, name)
+        )
   constant: |
     def constant(value, dtype):
-        """It is bound to a variable, since TVM would simplify a bare `x * 0` to 0, even for NaN."""
+        """Bound to a variable, since TVM takes a bare `x * 0` for 0, even for NaN."""
         return emit(relax.const(np.asarray(value, dtype), dtype))
   size_of: |
     def size_of(x, axis):
@@ -222,13 +224,21 @@ definitions:
             x = np.asarray(x, dtype)
         if str(x.dtype) != dtype:
             raise TypeError(f"{name} is {x.dtype}, not {dtype}")
-        return x if isinstance(x, tvm.runtime.Tensor) else tvm.runtime.tensor(np.require(x, requirements="C"))
+        return (
+            x
+            if isinstance(x, tvm.runtime.Tensor)
+            else tvm.runtime.tensor(np.require(x, requirements="C"))
+        )
   map_leaves: |
     def map_leaves(function, tree):
-        """Applies `function` to each tensor in nested tuples and dictionaries, in the order of their keys."""
+        """Applies `function` to each tensor in nested tuples and sorted dictionaries."""
         if isinstance(tree, dict):
             return {key: map_leaves(function, tree[key]) for key in sorted(tree)}
-        return tuple(map_leaves(function, x) for x in tree) if isinstance(tree, tuple) else function(tree)
+        return (
+            tuple(map_leaves(function, x) for x in tree)
+            if isinstance(tree, tuple)
+            else function(tree)
+        )
   leaves: |
     def leaves(tree):
         found = []
@@ -236,21 +246,22 @@ definitions:
         return found
   trace_function: |
     def trace_function(body, params=()):
-        """The Relax function of what `body` emits. It may use the variables around it."""
-        builder = relax.BlockBuilder()
+        """The Relax function of what `body` emits. It may use outer variables."""
+        builder = relax.BlockBuilder.current()
         with builder.function("traced", list(params), pure=False, private=True):
-            builder.emit_func_output(emit(body()))
-        return builder.get()["traced"]
+            name = builder.emit_func_output(emit(body()))
+        return builder.get()[name]
   outline: |
     def outline(body):
-        """A call of a new function that holds what `body` emits, and is given all that it uses.
+        """A call of a function that holds what `body` emits, and takes all it uses.
 
         TVM's memory planner would share storage between the arms of an `If`, and crash.
         """
         traced = trace_function(body)
         outer = list(relax.analysis.free_vars(traced))
         function = relax.Function(outer, traced.body, traced.ret_ty, is_pure=False)
-        return relax.Call(relax.utils.copy_with_new_vars(function), outer)
+        function = relax.utils.copy_with_new_vars(function)
+        return relax.BlockBuilder.current().add_func(function, "block")(*outer)
   pack_fields: |
     def pack_fields(tree):
         """Never an empty tuple, which TVM's machine cannot return."""
@@ -277,7 +288,7 @@ definitions:
         emit(R.assert_op(emit(R.equal(failures, constant(0, "int64"))), format=text))
   Index: |
     class Index:
-        """An integer that is known only at run time: a loop's variable, or arithmetic on one."""
+        """An integer known only at run time: a loop's variable, or arithmetic on one."""
 
         def __init__(self, tensor):
             self.tensor = emit(tensor)
@@ -319,7 +330,11 @@ definitions:
         return value.tensor if isinstance(value, Index) else value
   size_min: |
     def size_min(a, b):
-        return min(a, b) if isinstance(a, int) and isinstance(b, int) else Index(R.minimum(as_index(a), as_index(b)))
+        return (
+            min(a, b)
+            if isinstance(a, int) and isinstance(b, int)
+            else Index(R.minimum(as_index(a), as_index(b)))
+        )
   size_max: |
     def size_max(a, b):
         return -size_min(-a, -b)
@@ -337,9 +352,12 @@ definitions:
         calls = [outline(lambda: pack_fields(body(first, unpack_fields(packed, carried))))]
         if test:
             calls.append(outline(lambda: test(first, unpack_fields(packed, carried))))
-        # TVM loses the result type of a closure, so this is none.
-        outer = list(relax.analysis.free_vars(relax.Function(own, relax.Tuple(calls), relax.AnyType())))
-        loop = relax.Var("loop", relax.FuncType([x.ty for x in own + outer], initial.ty, purity=False))
+        uses = relax.analysis.free_vars(relax.Tuple(calls))
+        outer = [x for x in uses if not any(map(x.same_as, own))]
+        # It calls itself, so it is declared first.
+        builder = relax.BlockBuilder.current()
+        declared = relax.Function(own + outer, packed, initial.ty, is_pure=False)
+        loop = builder.add_func(declared, "loop")
 
         def passes():
             half = count // 2
@@ -351,10 +369,12 @@ definitions:
             return relax.If(R.greater(count.tensor, as_index(0)), result, packed)
 
         function = relax.utils.copy_with_new_vars(trace_function(passes, own + outer))
-        relax.BlockBuilder.current().emit_normalized(relax.VarBinding(loop, function))
+        builder.update_func(loop, function)
         start = Index(as_index(start))
         length = -((start - stop) // step)
-        return unpack_fields(emit(loop(start.tensor, length.tensor, initial, *outer)), carried)
+        return unpack_fields(
+            emit(loop(start.tensor, length.tensor, initial, *outer)), carried
+        )
   scatter_rows: |
     def scatter_rows(x, index, values, reduction):
         values = emit(values)
@@ -366,13 +386,20 @@ definitions:
         """A scatter of maxima or minima that lets NaN through."""
         x, values = emit(x), emit(values)
         nans = R.where(R.isnan(values), values, R.zeros_like(values))
-        return R.where(R.isnan(x), x, scatter_rows(scatter_rows(x, index, values, reduction), index, nans, "add"))
+        return R.where(
+            R.isnan(x),
+            x,
+            scatter_rows(scatter_rows(x, index, values, reduction), index, nans, "add"),
+        )
   reduce_extreme: |
     def reduce_extreme(operation, x, axes, keepdims, identity):
-        """A maximum or minimum of floats. TVM's own drop NaN, and start from a finite number."""
+        """A maximum or minimum of floats. TVM's own drop NaN, and start finite."""
         x = emit(x)
         dtype = str(x.ty.dtype)
         identity = constant(identity, dtype)
         is_identity = R.min(R.astype(R.equal(x, identity), "int8"), axes, keepdims)
         nans = R.sum(R.where(R.isnan(x), x, constant(-0.0, dtype)), axes, keepdims)
-        return R.add(R.where(R.astype(is_identity, "bool"), identity, operation(x, axes, keepdims)), nans)
+        return R.add(
+            R.where(R.astype(is_identity, "bool"), identity, operation(x, axes, keepdims)),
+            nans,
+        )

@@ -13,7 +13,7 @@ foreach target : ['onnx', 'pytorch', 'jax', 'tensorflow', 'tvm']
 endforeach
 # Files that take long have a process each.
 other_files = ['.', '--ignore', 'test_cases.py']
-foreach name : ['run_targets', 'edge_values', 'components']
+foreach name : ['run_targets', 'edge_values', 'components', 'tensorflow', 'tvm']
   framework_tests += {'frameworks_' + name: ['frameworks', ['test_@0@.py'.format(name)]]}
   other_files += ['--ignore', 'test_@0@.py'.format(name)]
 endforeach

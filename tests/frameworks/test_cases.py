@@ -7,7 +7,7 @@ from harness import assert_same, refused
 from translated import TARGETS, load, translate
 
 # What a framework cannot express, as docs/targets.md lists it: target and case to words of the reason.
-REFUSED = {}
+REFUSED = {("tvm", "fft_recursive"): "'x' is c64, a type that the target 'tvm' lacks"}
 
 each_target = pytest.mark.parametrize("target", TARGETS)
 

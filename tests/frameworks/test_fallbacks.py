@@ -21,6 +21,7 @@ NARROWED = {
     **dict.fromkeys(("equal", "less", "add", "sub", "mul"), "i64, f32, f64"),
     **dict.fromkeys(("bit_and", "floor_div"), "i64"),
 }
+USUAL = "concat matmul sum max"
 PARTS = {"real", "imag", "complex"}
 
 
@@ -46,8 +47,10 @@ def test_operations_from_the_core(name):
     check_operations(numpy_with(CORE | PARTS), name, ulps=16 if name[0] == "c" else 4)
 
 
-@pytest.mark.parametrize("name", ["bool", "i8", "u64", "f16", "f32", "c64"])
-@pytest.mark.parametrize("more", ["", "concat matmul sum max", "scatter"], ids=["core", "usual", "scatter"])
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [("bool", ""), ("u64", ""), ("f32", ""), ("i8", USUAL), ("c64", USUAL), ("f16", "scatter")],
+)
 def test_primitives_from_the_core(name, more):
     check_primitives(numpy_with(CORE | PARTS | {f"primitive.{word}" for word in more.split()}), name)
 

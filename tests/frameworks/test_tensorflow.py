@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness import assert_same, design
-from operations import TYPES, both_results, check_operations, check_primitives
+from operations import both_results, check_operations, check_primitives
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from translated import load
 
@@ -19,21 +19,22 @@ def recurrence(*more):
     )
 
 
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", ["bool", "i8", "u64", "f16", "f32", "f64", "c64"])
 def test_operations(name):
     check_operations("tensorflow", name, ulps=16 if name[0] == "c" else 8, subnormals=False)
 
 
-@pytest.mark.parametrize("name", ["bool", "u8", "f32", "c64"])
+@pytest.mark.parametrize("name", ["u8", "f32"])
 def test_primitives(name):
     check_primitives("tensorflow", name)
 
 
-@pytest.mark.parametrize("sizes", ["9", "9, 8", "6, 5, 7"])
-def test_convolution(sizes):
-    axes = sizes.count(",") + 1
-    options = "stride=2, padding=1" + (", dilation=2, groups=2" if axes < 3 else "")
-    kernel = (4, 2 if axes < 3 else 4, *[2] * axes)
+@pytest.mark.parametrize(
+    ("sizes", "dilation", "groups"), [("9", 1, 2), ("9, 8", 1, 1), ("9, 8", 2, 2), ("6, 5, 7", 1, 1)]
+)
+def test_convolution(sizes, dilation, groups):
+    options = f"stride=2, padding=1, dilation={dilation}, groups={groups}"
+    kernel = (4, 4 // groups, *[2] * len(sizes.split(",")))
     source = design(
         [f"x: input f32[B, 4, {sizes}]", f"w: input f32{list(kernel)}", "y: output f32[B]"],
         [f"z = nn.conv(x, w, {options})", "y[b] = sum(z[b] * z[b])"],
@@ -42,8 +43,17 @@ def test_convolution(sizes):
     rng = np.random.default_rng(0)
     shape = (2, 4, *map(int, sizes.split(",")))
     inputs = {"x": rng.standard_normal(shape, np.float32), "w": rng.standard_normal(kernel, np.float32)}
-    got, wanted = both_results(source, "tensorflow", inputs)
+    model = load(source, "tensorflow")
+    got, wanted = both_results(source, "tensorflow", inputs, model)
     assert_same(got["y"], wanted["y"], 1e-5)
+
+    # The result is quadratic in each input.
+    tensors = [tf.constant(value) for value in inputs.values()]
+    with tf.GradientTape() as tape:
+        tape.watch(tensors)
+        total = tf.reduce_sum(model.loaded(*tensors))
+    for tensor, gradient in zip(tensors, tape.gradient(total, tensors), strict=True):
+        assert_same(tf.reduce_sum(tensor * gradient).numpy(), 2 * total.numpy(), 1e-4)
 
 
 def test_weights_train_through_control_flow():

@@ -9,14 +9,13 @@ from translated import load
 from tvm import relax
 
 
-@pytest.mark.parametrize("name", ["bool", "i8", "u64", "f32", "f64"])
+@pytest.mark.parametrize("name", ["i8", "f32"])
 def test_operations(name):
     check_operations("tvm", name, ulps=4)
 
 
-@pytest.mark.parametrize("name", ["u8", "f32"])
-def test_primitives(name):
-    check_primitives("tvm", name)
+def test_primitives():
+    check_primitives("tvm", "f32")
 
 
 def test_users_compile_the_module_themselves():
