@@ -21,6 +21,15 @@ TYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEX]
 PRECISION = {"f16": 2**-10, "bf16": 2**-7, "f32": 1e-5, "c64": 1e-5, "f64": 1e-12, "c128": 1e-12}
 
 
+def has_ports_of(target, name):
+    return target != "tvm" or name not in COMPLEX
+
+
+each_target_and_type = pytest.mark.parametrize(
+    ("target", "name"), [pair for pair in itertools.product(TARGETS, TYPES) if has_ports_of(*pair)]
+)
+
+
 def calls(names, arguments="x"):
     return [f"{name}({arguments})" for name in names.split()]
 
@@ -163,8 +172,7 @@ def difference(got, wanted, precision, inputs):
     return f"{got[at]}, not {wanted[at]}, at {at} of {got.shape} for {operands}; {(~same).sum()} differ"
 
 
-@pytest.mark.parametrize("name", TYPES)
-@pytest.mark.parametrize("target", TARGETS)
+@each_target_and_type
 def test_operations(target, name):
     values = edge_values(name, np.random.default_rng(1))
     x, y = (np.array(side) for side in zip(*itertools.product(values, values), strict=True))
@@ -172,7 +180,7 @@ def test_operations(target, name):
         (f"{result}[{len(x)}]", f"r = {expression}")
         for types, result, expressions in OPERATIONS
         for expression in expressions
-        if name in types
+        if name in types and has_ports_of(target, result)
     ]
     check(target, name, [(port, f"[{len(x)}]") for port in "xy"], rows, [(x, y)])
 
@@ -191,8 +199,7 @@ def matrices(name, shape, random):
 
 
 @pytest.mark.parametrize("sizes", ["fixed", "open"])
-@pytest.mark.parametrize("name", TYPES)
-@pytest.mark.parametrize("target", TARGETS)
+@each_target_and_type
 def test_primitives(target, name, sizes):
     random = np.random.default_rng(2)
     shapes = [(7, 9)] if sizes == "fixed" else [(7, 9), (1, 1), (0, 3), (3, 0)]
