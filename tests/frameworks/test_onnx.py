@@ -148,6 +148,42 @@ def test_a_recurrence_carries_only_the_rows_that_it_reads(passes, statement):
         assert_as_reference(model, path, floats(length, 3))
 
 
+@pytest.mark.parametrize("name", ["bool", "u16", "f16", "bf16", "c64"])
+def test_state_and_scans_of_any_type(name):
+    result = {"bf16": "f32"}.get(name, name)
+    steps = '["h[0, t] = last", "h[1, t] = last", "last = T(x[t])"]'.replace("T(", f"{name}(")
+    scan = '["g[:, t] = g[:, t - 1] if x[t] > 2 else h[:, t]"]'
+    path = design(
+        ["x: input f32[N]", f"y: output {result}[2, N]"],
+        [f"for: t < N\n        do: {steps}", f"for: 1 <= t < N\n        do: {scan}", "y = g"],
+        locals_=[f"last: state {name}", f"h: {name}[2, N]", f"g: {name}[2, N]"],
+    )
+    model = load(path, "onnx")
+    x = np.float32([1, 0, 3, 2, 5])
+    np.savez("inputs.npz", x=x)
+    (got,) = model.session.run(["y"], {"x": x})
+    wanted = results(path, "--inputs", "inputs.npz")["y"]
+    assert_same(got.view(wanted.dtype).reshape(wanted.shape), wanted)
+
+
+def test_blocks_nest_as_deep_as_protobuf_reads():
+    def nested(depth):
+        statement = '"y += x"'
+        for level in range(depth):
+            statement = f'{{if: "x[0] > {-level}", then: [{statement}]}}'
+        return design(["x: input f32[N]", "y: output f32[N]"], [statement])
+
+    assert len(list(nodes_of(onnx.load(translate(nested(30), "onnx") / "model.onnx").graph))) > 60
+    assert "nested more than 30 deep" in refused("translate", nested(31), "--target", "onnx", "-o", "out")
+
+
+def test_a_design_with_no_output_still_checks_its_input():
+    model = load(design(["x: input f32"], ["require: [x > 0]"]), "onnx")
+    model.session.run(None, {"x": np.array(1, np.float32)})
+    with pytest.raises(Exception, match="check: .*x > 0"):
+        model.session.run(None, {"x": np.array(-1, np.float32)})
+
+
 def test_a_test_that_can_fail_does_not_run_after_the_last_pass():
     body = ['while: x[n] > 0\n        limit: N\n        do: ["n += 1"]']
     model = load(design(["x: input f32[N]", "n: output i64"], body), "onnx")
@@ -234,6 +270,21 @@ def test_a_config_sends_a_component_to_a_custom_operator():
     assert {item.domain: item.version for item in stored.opset_import} == {"": 21, "com.microsoft": 1}
     x = floats(5)
     assert_same(model(x)["y"], np.float32([v * (1 + math.erf(v / 2**0.5)) / 2 for v in x.tolist()]), 1e-6)
+
+
+def test_a_custom_operator_takes_and_gives_state():
+    rule = 'layer: {value: "[x * 2, calls + 10]", outputs: [y, calls]}'
+    path = design(["x: input f32[2]", "y: output f32[2]"], ["inner: y = layer(x)"], others=LAYER)
+    model = load(path, config(rule))
+    for calls in (15, 25):
+        assert model(np.float32([1, 2]))["y"].tolist() == [2, 4]
+        assert model.state()["inner/calls"] == calls
+
+
+def test_variables_rules_wrap_inputs_and_weights():
+    target = write("mine.yaml", "extends: onnx\nvariables: {input: Abs(x), param: Neg(x)}\n")
+    path = design(["x: input f32[2]", "y: output f32[2]"], ["y = layer(x)"], others=LAYER)
+    assert load(path, target)(np.float32([-1, 2]))["y"].tolist() == [-5, -7]
 
 
 def test_keywords_become_attributes_and_a_domain_has_its_version():

@@ -1,5 +1,4 @@
 // The Writer's branches and checks, and the effects that pass through blocks.
-#include <utility>
 
 #include "hdfg/names.h"
 #include "translator/onnx/shields.h"

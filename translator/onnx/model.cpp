@@ -110,6 +110,17 @@ void prune(Model& model, EdgeId kept) {
   }
 }
 
+void attach_docs(Subgraph& graph, std::map<std::string, std::string>& docs_by_scope) {
+  for (Operator& op : graph.operators) {
+    for (size_t end = 0; end != std::string::npos && !docs_by_scope.empty();) {
+      end = op.scope.find('/', end + 1);
+      const auto doc = docs_by_scope.extract(op.scope.substr(0, end));
+      if (doc) op.doc += (op.doc.empty() ? "" : "\n\n") + doc.mapped();
+    }
+    for (Subgraph& inner : op.subgraphs) attach_docs(inner, docs_by_scope);
+  }
+}
+
 void assign_names(Model& model) { Namer(model).run(); }
 
 }  // namespace hdfg::onnx

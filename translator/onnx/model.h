@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -82,6 +83,9 @@ struct OperatorName {
 
 /// Drops the operators that neither an output nor `kept` needs, and the initializers that nothing reads.
 void prune(Model& model, EdgeId kept);
+
+/// Puts the doc of each scope on the first operator inside it, outermost first.
+void attach_docs(Subgraph& graph, std::map<std::string, std::string>& docs_by_scope);
 
 /// Gives each operator, and each edge that is in use, its whole name, which no other has.
 void assign_names(Model& model);

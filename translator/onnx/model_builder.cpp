@@ -1,7 +1,6 @@
 #include "translator/onnx/model_builder.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "hdfg/io/tensor_formats.h"
 
@@ -89,7 +88,6 @@ Edges ModelBuilder::emit(Operator op, const std::vector<DType>& results, size_t 
     }
   }
   OpenGraph& home = open_[level];
-  if (!op.scope.empty()) op.doc = std::exchange(doc_, {});
   const size_t position = home.graph.operators.size();
   home.by_inputs.emplace(op.inputs, position);
   home.graph.operators.push_back(std::move(op));
@@ -113,7 +111,8 @@ EdgeId ModelBuilder::apply_early(std::string type, Edges inputs, DType result, A
 
 EdgeId ModelBuilder::cast(EdgeId x, DType to) {
   if (type(x) == to) return x;
-  if (const auto value = scalar_value(x)) return scalar(convert(*value, to));
+  if (edge(x).role == Edge::Role::Inner && edge(x).initializer)
+    return constant(edge(x).initializer->converted(to));
   return apply("Cast", {x}, to, {{"to", to}});
 }
 

@@ -20,8 +20,6 @@ class ModelBuilder {
   /// The scope of the operators that follow.
   void place(std::string scope) { scope_ = std::move(scope); }
   [[nodiscard]] const std::string& scope() const { return scope_; }
-  /// The doc of the next operator that is placed in that scope.
-  void document(std::string doc) { doc_ = std::move(doc); }
 
   /// The reference lasts until an edge is added.
   [[nodiscard]] Edge& edge(EdgeId id) { return model_.edge(id); }
@@ -82,7 +80,6 @@ class ModelBuilder {
   std::vector<OpenGraph> open_;
   std::unordered_multimap<size_t, EdgeId> constants_;  ///< By a hash of their bytes.
   std::string scope_;
-  std::string doc_;
 };
 
 }  // namespace hdfg::onnx

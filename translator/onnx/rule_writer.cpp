@@ -113,9 +113,8 @@ Edges RuleWriter::write_results(const RuleValue& value, const Edges& inputs,
 }
 
 EdgeId RuleWriter::evaluate_as(const RuleValue& value, const Edges& inputs, DType type) {
-  if (!is_untyped(value)) return evaluate(value, inputs);
-  if (const auto data = known_tensor(value)) return builder_.constant(data->converted(type));
-  return builder_.cast(evaluate(value, inputs), type);
+  const EdgeId id = evaluate(value, inputs);
+  return is_untyped(value) ? builder_.cast(id, type) : id;
 }
 
 EdgeId RuleWriter::evaluate(const RuleValue& value, const Edges& inputs) {
@@ -164,39 +163,63 @@ EdgeId RuleWriter::chosen_output(const RuleValue& subscript, const Edges& inputs
   return call(subscript.args[0], inputs, static_cast<size_t>(position) + 1)[static_cast<size_t>(position)];
 }
 
+DType RuleWriter::operand_type(std::span<const RuleValue> values, std::span<const EdgeId> operands,
+                               Op op) const {
+  DType widest = op == Op::Div ? DType::F64 : DType::Bool;
+  for (size_t n = 0; n < values.size(); ++n) {
+    if (values[n].is(Form::Tensor)) return values[n].type;  // Its edge would not say that it is complex.
+    if (!is_untyped(values[n])) return builder_.type(operands[n]);
+    widest = std::max(widest, builder_.type(operands[n]));
+  }
+  return widest;
+}
+
 EdgeId RuleWriter::operation(const RuleValue& value, const Edges& inputs) {
   const bool selects = value.op == Op::Select;
   if (!selects && info(value.op).arity != std::ssize(value.args)) {
     throw Error({}, "ONNX has no operator '{}'; call one by its name", value.text);
   }
-  // Tensors decide the type; without one, the widest number does.
-  const size_t first = selects ? 1 : 0;
-  DType type = value.op == Op::Div ? DType::F64 : DType::Bool;
-  for (size_t n = first; n < value.args.size(); ++n) {
-    const RuleValue& operand = value.args[n];
-    const DType own = operand.is(Form::Tensor) ? operand.type : builder_.type(evaluate(operand, inputs));
-    type = is_untyped(operand) ? std::max(type, own) : own;
-    if (!is_untyped(operand)) break;
-  }
   Edges operands;
-  RuleArguments arguments;
-  for (size_t n = 0; n < value.args.size(); ++n) {
+  for (const RuleValue& operand : value.args) operands.push_back(evaluate(operand, inputs));
+  const size_t first = selects ? 1 : 0;
+  const DType type =
+      operand_type(std::span(value.args).subspan(first), std::span(operands).subspan(first), value.op);
+  const DType result = result_type(value.op, type);
+  RuleArguments arguments = {{"result", {.form = Form::Tensor, .text = "result", .type = result}}};
+  for (size_t n = 0; n < operands.size(); ++n) {
     const std::string name = n < first ? "condition" : n == first ? "x" : "y";
     const DType own = n < first ? DType::Bool : type;
-    const EdgeId id = operands.emplace_back(evaluate_as(value.args[n], inputs, own));
+    if (is_untyped(value.args[n])) operands[n] = builder_.cast(operands[n], own);
     arguments[name] = {.form = Form::Tensor,
                        .text = name,
                        .input = static_cast<int>(n),
                        .type = own,
-                       .shape = builder_.edge(id).shape.value_or(Shape()),
-                       .known = builder_.scalar_value(id)};
+                       .shape = builder_.edge(operands[n]).shape.value_or(Shape()),
+                       .known = builder_.scalar_value(operands[n])};
   }
-  const DType result = result_type(value.op, type);
-  arguments["result"] = {.form = Form::Tensor, .text = "result", .type = result};
   const std::string name(selects ? "primitive.where" : info(value.op).name);
   const auto rule = apply_rule(config_, name, type, arguments);
   if (!rule) throw Error({}, "this rule needs '{}' on {}, which the config lacks", name, name_of(type));
   return write(*rule, operands, {result}).front();
+}
+
+DType RuleWriter::type_inputs(std::span<const RuleValue* const> values, const OperatorTypes& types,
+                              Edges& operands) {
+  std::optional<DType> common;
+  for (const bool of_numbers : {false, true}) {
+    for (size_t n = 0; n < values.size() && !common; ++n) {
+      const bool decides =
+          operands[n] != kOmitted && !type_at(types.inputs, n) && is_untyped(*values[n]) == of_numbers;
+      if (decides) common = builder_.type(operands[n]);
+    }
+  }
+  for (size_t n = 0; n < values.size(); ++n) {
+    if (operands[n] == kOmitted || !is_untyped(*values[n])) continue;
+    const bool is_index_list = values[n]->is(Form::List) && builder_.type(operands[n]) == DType::I64;
+    const DType usual = is_index_list || !common ? DType::I64 : *common;
+    operands[n] = builder_.cast(operands[n], type_at(types.inputs, n).value_or(usual));
+  }
+  return common.value_or(DType::F32);
 }
 
 Edges RuleWriter::call(const RuleValue& value, const Edges& inputs, size_t count) {
@@ -209,30 +232,15 @@ Edges RuleWriter::call(const RuleValue& value, const Edges& inputs, size_t count
   if (callee.text == "Concat" && !std::ranges::all_of(values, is_empty_slice))
     std::erase_if(values, is_empty_slice);
 
-  Operator op = {callee.text, Edges(values.size(), kOmitted), attributes_of(value)};
-  std::optional<DType> common;
-  for (size_t n = 0; n < values.size(); ++n) {
-    if (is_untyped(*values[n])) continue;
-    op.inputs[n] = evaluate(*values[n], inputs);
-    if (!common && !type_at(types.inputs, n)) common = builder_.type(op.inputs[n]);
-  }
-  for (size_t n = 0; n < values.size(); ++n) {
-    if (op.inputs[n] != kOmitted || is_none(*values[n])) continue;
-    const EdgeId own = evaluate(*values[n], inputs);
-    const bool is_index_list = values[n]->is(Form::List) && builder_.type(own) == DType::I64;
-    if (!common && !type_at(types.inputs, n)) common = builder_.type(own);
-    const DType type =
-        type_at(types.inputs, n).value_or(is_index_list ? DType::I64 : common.value_or(DType::I64));
-    op.inputs[n] = evaluate_as(*values[n], inputs, type);
-  }
-
-  if (count == 1 && !values.empty() && op.inputs[0] != kOmitted &&
-      changes_nothing(op, values, builder_.edge(op.inputs[0]))) {
-    return {op.inputs[0]};
-  }
+  Operator op = {callee.text, {}, attributes_of(value)};
+  for (const RuleValue* item : values)
+    op.inputs.push_back(is_none(*item) ? kOmitted : evaluate(*item, inputs));
+  const DType common = type_inputs(values, types, op.inputs);
+  const EdgeId first = op.inputs.empty() ? kOmitted : op.inputs[0];
+  if (count == 1 && first != kOmitted && changes_nothing(op, values, builder_.edge(first))) return {first};
   shield_product(builder_, op);
-  const DType usual = type_by_attribute(op.attributes).value_or(common.value_or(DType::F32));
 
+  const DType usual = type_by_attribute(op.attributes).value_or(common);
   std::vector<DType> results(std::max(count, types.outputs.size()));
   for (size_t n = 0; n < results.size(); ++n) results[n] = type_at(types.outputs, n).value_or(usual);
   return builder_.apply(std::move(op), results);

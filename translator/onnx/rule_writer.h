@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "translator/config/config.h"
@@ -33,7 +34,12 @@ class RuleWriter {
   /// Only a number or a size is converted to `type`.
   EdgeId evaluate_as(const RuleValue& value, const Edges& inputs, DType type);
   EdgeId list(const RuleValue& value);
+  /// That of the first tensor, or else of the widest number.
+  [[nodiscard]] DType operand_type(std::span<const RuleValue> values, std::span<const EdgeId> operands,
+                                   Op op) const;
   EdgeId operation(const RuleValue& value, const Edges& inputs);
+  /// Converts each number among a call's `operands` to the type of its place. Gives the call's `T`.
+  DType type_inputs(std::span<const RuleValue* const> values, const OperatorTypes& types, Edges& operands);
   EdgeId chosen_output(const RuleValue& subscript, const Edges& inputs);
   /// At least `count` outputs.
   Edges call(const RuleValue& value, const Edges& inputs, size_t count);

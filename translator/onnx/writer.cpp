@@ -47,6 +47,7 @@ Model Writer::write() && {
   model.graph.name = name_;
   model.doc = top.function.signature->doc;
   prune(model, passed_);
+  attach_docs(model.graph, docs_);
   assign_names(model);
   return model;
 }
@@ -123,6 +124,7 @@ void Writer::write_outputs(Frame& top) {
   for (const arrays::ModuleVariable& variable : arrays::variables_of(module_)) {
     if (variable.kind == Kind::State) give(variable.name + ".next", variables_.at(variable.name));
   }
+  if (is_first) builder_.output(passed_);  // ONNX Runtime runs no model that has no output.
 }
 
 EdgeId Writer::declared(const Frame& frame, const arrays::Port& port, EdgeId id) {
@@ -241,14 +243,16 @@ Edges Writer::write_external(Frame& frame, const arrays::Node& node) {
 }
 
 Edges Writer::write_call(Frame& frame, const arrays::Node& node) {
-  Frame callee = open(module_.function(node.as<arrays::Call>()->callee), scope_of(frame.scope, node));
+  const arrays::Function& function = module_.function(node.as<arrays::Call>()->callee);
+  // A fallback is no instance of the design, and goes by its component.
+  Frame callee =
+      open(function, join_scope(frame.scope, node.name.empty() ? function.signature->component : node.name));
   auto input = node.inputs.begin();
   for (const arrays::Port& port : callee.function.arguments) {
     if (port.incoming != kNone) callee.edge(port.incoming) = frame.edge(*input++);
   }
-  builder_.document(callee.function.signature->doc);
+  if (!function.signature->doc.empty()) docs_.emplace(callee.scope, function.signature->doc);
   write_body(callee);
-  builder_.document("");
   Edges outputs;
   for (const arrays::Port& port : callee.function.arguments) {
     if (port.outgoing != kNone) outputs.push_back(callee.edge(port.outgoing));

@@ -97,6 +97,7 @@ class Writer {
   LoopIndices indices_;
   RuleWriter rules_;
   std::set<std::string> port_names_;
+  std::map<std::string, std::string> docs_;  ///< By scope.
   std::map<std::string, EdgeId> variables_;  ///< By flat name; for state, the current value.
   /// The nodes that scans replace, and the value that each then stands for.
   std::map<const arrays::Node*, ValueId> replaced_;
