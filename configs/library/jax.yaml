@@ -18,7 +18,8 @@ ops:
       value: jnp.pad(x, [[before[a], after[a]] for a < len(S)], constant_values=value)
       defaults: {constant_values: 0}
     - <<: *any
-      when: len(S) > 0 and all(before >= 0) and all(after >= 0)
+      # Releases differ on padding that is longer than its axis.
+      when: len(S) > 0 and all(0 <= before < S) and all(0 <= after < S)
       value: jnp.pad(x, [[before[a], after[a]] for a < len(S)], mode)
   array.reshape: {<<: *any, value: x.reshape(shape)}
   array.transpose: {<<: *any, value: x.transpose(axes)}
