@@ -1,5 +1,10 @@
-"""Every component of the standard library on every target, against PyTorch, SciPy or NumPy."""
+"""Every component of the standard library, against PyTorch, SciPy or NumPy.
 
+The frameworks that compile take long, so they get the groups in which they have operators of their own. With
+HDFG_ALL_GROUPS=1 they get all, as the other targets do.
+"""
+
+import os
 import re
 import zlib
 from functools import cache
@@ -16,6 +21,10 @@ from library_cases.operators import OPERATORS
 from translated import TARGETS, load
 
 TOLERANCE = {np.float32: 1e-5, np.float64: 1e-12}
+COMPILING = [] if os.environ.get("HDFG_ALL_GROUPS") else ["jax", "tensorflow", "tvm"]
+PAIRS = [
+    (target, group) for target in TARGETS for group in (OPERATORS[target] if target in COMPILING else GROUPS)
+]
 
 
 @cache
@@ -88,8 +97,7 @@ def test_cpp(streams):
     check_with_hdfg_run(Design(list(last_cases.values())), "cpp")
 
 
-@pytest.mark.parametrize("group", GROUPS)
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("target", "group"), PAIRS)
 def test_framework(target, group):
     design = Design(cases_of(group))
     if target == "tvm" and any(value.dtype.kind == "c" for value in design.inputs.values()):
