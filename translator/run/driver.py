@@ -114,7 +114,7 @@ class OnnxModel:
         outputs = [port["name"] for port in self.manifest["outputs"]]
         states = [port["name"] for port in self.manifest["state"]]
         values = list(self.session.run_with_ort_values(outputs + [f"{s}.next" for s in states], self.feeds))
-        self.feeds.update(zip(states, values[len(outputs) :], strict=True))
+        self.feeds.update(zip(states, values[len(outputs) :], strict=False))
         return [
             self.array(value, port) for value, port in zip(values, self.manifest["outputs"], strict=False)
         ]
