@@ -33,7 +33,7 @@ python:
     ?wide @jax.enable_x64()
   constant: jnp.asarray(${x}, ${type})
   scalar: ${type}(${x})
-  takes_numbers: [operators, .set, require, jnp.maximum, jnp.minimum, jnp.arctan2, jnp.where]
+  takes_numbers: [operators, .set, require, jnp.maximum, jnp.minimum, jnp.where]
   min: jnp.minimum
   max: jnp.maximum
   for: for_range(${body}, ${carried}, ${range})
@@ -143,8 +143,9 @@ ops:
   tan: jnp.tan(x)
   asin: jnp.arcsin(x)
   acos: jnp.arccos(x)
-  atan: jnp.arctan(x)
-  atan2: jnp.arctan2(x, y)
+  # On the CPU, jaxlib 0.10 gives wrong numbers for `arctan(x)` of long arrays, and so for `arctan2(x, 1)`.
+  atan: jnp.arctan2(2 * x, 2)
+  atan2: arctan2(x, y)
   sinh: jnp.sinh(x)
   cosh: jnp.cosh(x)
   tanh: jnp.tanh(x)
@@ -264,6 +265,11 @@ definitions:
 
         holds = jnp.all(condition)
         lax.cond(holds, lambda: None, lambda: jax.debug.callback(fail_unless, holds))
+  arctan2: |
+    def arctan2(y, x):
+        """Keeps `x` from being a constant 1, for which XLA's CPU code is wrong."""
+        scale = jnp.where(x == 1, 2, 1).astype(x.dtype)
+        return jnp.arctan2(scale * y, scale * x)
   position: |
     def position(find, x, axis):
         """Applies `lax.argmax` or `lax.argmin`. An empty axis gives -1."""

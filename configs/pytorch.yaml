@@ -125,7 +125,10 @@ ops:
     - {when: x.value != 1, value: "torch.div(x, y)"}
     - x / y
   floor_div: {types: *reals, value: x // y}
-  mod: {types: *reals, value: x % y}
+  # It gives NaN where the quotient overflows, so an f32 with a divisor that may be small is widened.
+  mod:
+    - {types: [i8, i16, i32, i64, u8, f64], value: x % y}
+    - {types: [f32], when: y.value >= 1, value: x % y}
   neg: {types: *numbers, value: -x}
   pow:
     - {types: *numbers, when: y.rank == 0 and y.value == 2, value: x ** 2}
