@@ -159,7 +159,8 @@ std::optional<Code> BodyWriter::size_condition(ValueId id) {
     parts.push_back(*part);
   }
   if (operation->op == Op::Not) return Code{"not " + operand(parts[0], Precedence::Not), Precedence::Not};
-  return binary(parts[0], info(operation->op).symbol, info(operation->op).precedence, parts[1]);
+  const bool starts_with_constant = usage_.definition(node->inputs[0])->as<Constant>() != nullptr;
+  return infix(operation->op, parts[0], parts[1], starts_with_constant);
 }
 
 Code BodyWriter::device() {

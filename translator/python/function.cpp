@@ -5,6 +5,7 @@
 #include "hdfg/names.h"
 #include "translator/config/apply.h"
 #include "translator/python/body.h"
+#include "translator/python/new_tensors.h"
 
 namespace hdfg::python {
 namespace {
@@ -171,7 +172,7 @@ class FunctionDrafter {
     return lines;
   }
 
-  /// The top's results are its caller's to change, so they share no memory with anything.
+  /// The top's results are its caller's to change, so they share no memory with its inputs or variables.
   std::vector<Code> results() {
     NewTensors new_tensors(context_.module);
     std::set<ValueId> given = {kNone};

@@ -77,11 +77,10 @@ class LineBreaker {
     const size_t operators = loosest_operators(value).size();
     const bool is_tuple = value.find(',') != std::string_view::npos;
     const bool has_brackets = value.find_first_of(kOpening) != std::string_view::npos;
-    const bool ends_in_bracket = kClosing.find(value.back()) != std::string_view::npos;
+
     const bool opens_in_line = fits(text.substr(0, outline.find_first_of(kOpening, start) + 1), margin);
-    const bool is_one_piece =
-        has_brackets && opens_in_line && !is_tuple && chain_links(value).empty() &&
-        (operators == 0 || (operators == 1 && (ends_in_bracket || value.front() == '(')));
+    const bool is_one_piece = has_brackets && opens_in_line && !is_tuple && chain_links(value).empty() &&
+                              (operators == 0 || (operators == 1 && value.back() == ')'));
     if (start == 0 || is_one_piece) return at_bracket(text, margin, start);
     emit(std::string(text.substr(0, start)) + "(", margin);
     contents(text.substr(start, end - start), margin + kIndent.size(), is_tuple);

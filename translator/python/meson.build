@@ -7,6 +7,7 @@ translator_parts += {'python': files(
   'identifiers.cpp',
   'instances.cpp',
   'layout.cpp',
+  'new_tensors.cpp',
   'ownership.cpp',
   'preamble.cpp',
   'python.cpp',

@@ -1,9 +1,6 @@
 #include "translator/python/ownership.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "translator/python/draft.h"
 
 namespace hdfg::python {
 namespace {
@@ -14,7 +11,8 @@ bool is_arithmetic(const arrays::Operation& operation, std::initializer_list<Op>
   return operation.primitive == Primitive::Elementwise && std::ranges::find(ops, operation.op) != ops.end();
 }
 
-/// A framework may give its operand's memory as the result.
+}  // namespace
+
 bool may_share_operand(const arrays::Function& function, const arrays::Node& node) {
   const arrays::Operation& operation = *node.as<arrays::Operation>();
   const auto is_scalar = [&](ValueId index) { return function.value(index).shape.empty(); };
@@ -30,13 +28,6 @@ bool may_share_operand(const arrays::Function& function, const arrays::Node& nod
       return operation.primitive >= Primitive::Broadcast && operation.primitive <= Primitive::DynamicSlice;
   }
 }
-
-bool is_incoming(const arrays::Function& function, ValueId id) {
-  return std::ranges::any_of(function.arguments,
-                             [&](const arrays::Port& port) { return port.incoming == id; });
-}
-
-}  // namespace
 
 bool Ownership::needs_copy(const arrays::Node& node, const arrays::Block* block, size_t slot) {
   const Use use{&node, block, slot, block != nullptr ? usage_.end(*block) : usage_.position(node)};
@@ -137,61 +128,6 @@ bool Ownership::is_exclusive(ValueId id) {
            return consumes(use) || only_reads(use) ||
                   (use.node != nullptr && use.slot == 0 && is_view(*use.node));
          });
-}
-
-ValueId NewTensors::source(arrays::FunctionId function, ValueId id) {
-  const ValueId found = sources(function)[static_cast<size_t>(id)];
-  return found == kNone || is_incoming(module_.function(function), found) ? kNone : found;
-}
-
-const std::vector<ValueId>& NewTensors::sources(arrays::FunctionId function) {
-  if (const auto known = sources_.find(function); known != sources_.end()) return known->second;
-  const arrays::Function& traced = module_.function(function);
-  std::vector<ValueId> found(traced.values.size());
-  std::iota(found.begin(), found.end(), 0);
-  for (const arrays::Port& variable : traced.variables) found[static_cast<size_t>(variable.incoming)] = kNone;
-  trace(traced, traced.nodes, found);
-  return sources_[function] = std::move(found);
-}
-
-void NewTensors::trace(const arrays::Function& function, const std::vector<arrays::Node>& nodes,
-                       std::vector<ValueId>& found) {
-  const auto of = [&](ValueId id) -> ValueId& { return found[static_cast<size_t>(id)]; };
-  for (const arrays::Node& node : nodes) {
-    if (const auto* loop = node.as<arrays::Loop>()) {
-      for (const ValueId carried : loop->carried) of(carried) = kNone;
-      trace(function, loop->body.nodes, found);
-      // Each pass makes it anew from nothing that is carried, or updates it. Earlier values may be shared.
-      for (size_t n = 0; n < node.outputs.size(); ++n) {
-        const auto is_new = [&](ValueId id) { return of(id) != kNone && !is_incoming(function, of(id)); };
-        const ValueId result = loop->body.results[n];
-        const auto shares = [&](ValueId other) { return of(other) == of(result); };
-        const bool is_own = is_new(node.inputs[n]) && is_new(result) &&
-                            std::ranges::count_if(loop->body.results, shares) == 1;
-        if (!is_own) of(node.outputs[n]) = kNone;
-      }
-    } else if (const auto* callee = node.as<arrays::Call>()) {
-      const arrays::Function& inner = module_.function(callee->callee);
-      const std::vector<ValueId>& inside = sources(callee->callee);
-      std::map<ValueId, ValueId> outside = {{kNone, kNone}};
-      auto input = node.inputs.begin();
-      auto output = node.outputs.begin();
-      for (const arrays::Port& port : inner.arguments) {
-        if (port.incoming != kNone) outside[port.incoming] = of(*input++);
-      }
-      for (const arrays::Port& port : inner.arguments) {
-        if (port.outgoing == kNone) continue;
-        of(*output) = outside.emplace(inside[static_cast<size_t>(port.outgoing)], *output).first->second;
-        ++output;
-      }
-    } else if (const auto* constant = node.as<Constant>()) {
-      if (is_stored(constant->data)) of(node.outputs[0]) = kNone;
-    } else if (node.as<arrays::Branch>() != nullptr || node.is(Primitive::Broadcast) != nullptr) {
-      for (const ValueId output : node.outputs) of(output) = kNone;
-    } else if (node.as<arrays::Operation>() != nullptr && may_share_operand(function, node)) {
-      of(node.outputs[0]) = of(node.inputs[0]);
-    }
-  }
 }
 
 }  // namespace hdfg::python

@@ -38,22 +38,7 @@ class Ownership {
   std::map<ValueId, bool> consumed_;
 };
 
-/// Whether a value of a function is sure to share no memory with its arguments, variables and constants.
-class NewTensors {
- public:
-  explicit NewTensors(const arrays::Module& module) : module_(module) {}
-
-  /// The new tensor that the value is, or is a view of; kNone if it may be an old one.
-  [[nodiscard]] ValueId source(arrays::FunctionId function, ValueId id);
-
- private:
-  /// For each value, its source, or the argument that it may share memory with.
-  const std::vector<ValueId>& sources(arrays::FunctionId function);
-  void trace(const arrays::Function& function, const std::vector<arrays::Node>& nodes,
-             std::vector<ValueId>& found);
-
-  const arrays::Module& module_;
-  std::map<arrays::FunctionId, std::vector<ValueId>> sources_;
-};
+/// A framework may give the memory of the Operation node's first operand as its result.
+[[nodiscard]] bool may_share_operand(const arrays::Function& function, const arrays::Node& node);
 
 }  // namespace hdfg::python

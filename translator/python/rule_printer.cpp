@@ -1,7 +1,7 @@
 #include "translator/python/rule_printer.h"
 
 #include <algorithm>
-#include <array>
+
 #include <cmath>
 
 #include "translator/config/apply.h"
@@ -46,15 +46,6 @@ std::optional<Hole> as_hole(const RuleValue& value, const Operands& operands) {
   Hole list{.is_list = true};
   for (const RuleValue& item : value.args) list.sizes.push_back(item.size);
   return list;
-}
-
-/// `0 < x` as `x > 0`.
-RuleValue with_constant_last(RuleValue comparison) {
-  constexpr auto kMirrored =
-      std::to_array({Op::Equal, Op::NotEqual, Op::Greater, Op::GreaterEqual, Op::Less, Op::LessEqual});
-  comparison.op = kMirrored[static_cast<size_t>(comparison.op) - static_cast<size_t>(Op::Equal)];
-  std::swap(comparison.args[0], comparison.args[1]);
-  return comparison;
 }
 
 }  // namespace
@@ -164,9 +155,6 @@ std::vector<Code> RulePrinter::arguments(const RuleValue& parent, bool takes_num
 }
 
 Code RulePrinter::operation(const RuleValue& value, const Operands& operands) {
-  if (is_comparison(value.op) && value.args[0].known && !value.args[1].known) {
-    return operation(with_constant_last(value), operands);
-  }
   const OpInfo& op = info(value.op);
   const bool is_operator = !op.symbol.empty() && op.precedence > Precedence::Not;
   const std::vector<Code> parts =
@@ -181,7 +169,7 @@ Code RulePrinter::operation(const RuleValue& value, const Operands& operands) {
   if (value.op == Op::Not) return {"not " + operand(parts[0], Precedence::Not), Precedence::Not};
   if (parts.size() == 1)
     return {std::string(op.symbol) + operand(parts[0], Precedence::Power), op.precedence};
-  return binary(parts[0], op.symbol, op.precedence, parts[1]);
+  return infix(value.op, parts[0], parts[1], value.args[0].known && !value.args[1].known);
 }
 
 Code RulePrinter::application(const RuleValue& value, const Operands& operands) {
@@ -217,6 +205,14 @@ std::string RulePrinter::keywords(const RuleValue& call, size_t first, const Ope
     if (n < call.args.size()) add(call.args[n], false);
   }
   return text;
+}
+
+Code infix(Op op, const Code& left, const Code& right, bool only_left_is_constant) {
+  if (!is_comparison(op) || !only_left_is_constant)
+    return binary(left, info(op).symbol, info(op).precedence, right);
+  std::string symbol(info(op).symbol);
+  if (op >= Op::Less) symbol[0] = symbol[0] == '<' ? '>' : '<';
+  return binary(right, symbol, Precedence::Comparison, left);
 }
 
 Code size_operation(const Atom& atom, bool on_python_ints, const Dialect& dialect,

@@ -55,6 +55,9 @@ class RulePrinter {
   Draft* draft_;
 };
 
+/// An operator of the language on two operands. A comparison has its constant last: `x > 0`.
+[[nodiscard]] Code infix(Op op, const Code& left, const Code& right, bool only_left_is_constant);
+
 /// How the dialect writes an atom's operation where Python's own would not do; else no text. `print` gives
 /// its operands.
 [[nodiscard]] Code size_operation(const Atom& atom, bool on_python_ints, const Dialect& dialect,
