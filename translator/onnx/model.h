@@ -44,9 +44,9 @@ struct Operator;
 
 struct Subgraph {
   std::string name;  ///< Inside an operator, that of its attribute.
-  Edges inputs = {};
-  Edges outputs = {};
-  std::vector<Operator> operators = {};
+  Edges inputs;
+  Edges outputs;
+  std::vector<Operator> operators;
 };
 
 struct Operator {

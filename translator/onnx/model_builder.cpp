@@ -117,7 +117,7 @@ EdgeId ModelBuilder::cast(EdgeId x, DType to) {
 }
 
 Subgraph ModelBuilder::subgraph(std::string name, const std::function<void()>& fill) {
-  open_.push_back({{std::move(name)}});
+  open_.emplace_back().graph.name = std::move(name);
   fill();
   Subgraph graph = std::move(open_.back().graph);
   open_.pop_back();

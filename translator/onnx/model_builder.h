@@ -67,7 +67,7 @@ class ModelBuilder {
   };
   struct OpenGraph {
     Subgraph graph;
-    std::multimap<Edges, size_t> by_inputs = {};  ///< Positions of its operators.
+    std::multimap<Edges, size_t> by_inputs;  ///< Positions of its operators.
   };
 
   EdgeId add(Edge edge, const Origin& origin);
