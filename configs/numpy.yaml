@@ -96,6 +96,8 @@ ops:
   neg: -x
   pow:
     - {when: y.rank == 0 and y.value == 2, value: x ** 2}
+    # It takes a square root here, which is NaN for -inf.
+    - {types: [float], when: y.rank == 0 and abs(y.value) == 0.5, value: "np.where(x == -inf, inf, x) ** y.value"}
     - x ** y
   min: np.minimum(x, y)
   max: np.maximum(x, y)

@@ -132,6 +132,8 @@ ops:
   neg: {types: *numbers, value: -x}
   pow:
     - {types: *numbers, when: y.rank == 0 and y.value == 2, value: x ** 2}
+    # It takes a square root here, which is NaN for -inf.
+    - {types: [float], when: y.rank == 0 and abs(y.value) == 0.5, value: "torch.where(x == -inf, inf, x) ** y.value"}
     - {types: *reals, value: x ** y}
     - {types: [complex], value: "torch.where(y == 0, 1, x ** y)"}
   min:

@@ -203,12 +203,12 @@ Code number_literal(const Scalar& value) {
   }
   // Frameworks compute with a bare number as it is written, so a half's few digits would not do.
   const DType parts = real_type(info(value.type).computed_in);
-  const Code real = real_literal(value.real, parts);
+  Code real = real_literal(value.real, parts);
   if (is_float(value.type)) return real;
   const Code imag = real_literal(value.imag, parts);
   const auto is_plain = [](double part) { return std::isfinite(part) && (part != 0 || !std::signbit(part)); };
   if (!is_plain(value.real) || !is_plain(value.imag)) return call("complex", {real, imag});
-  const Code turned{real_literal(std::abs(value.imag), parts).text + "j"};
+  Code turned{real_literal(std::abs(value.imag), parts).text + "j"};
   if (value.real == 0 && value.imag >= 0) return turned;
   return binary(real, value.imag < 0 ? "-" : "+", Precedence::Sum, turned);
 }

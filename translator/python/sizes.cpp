@@ -187,7 +187,7 @@ std::string SizeNames::name_for_axis(const Values& values, Identifiers& given) c
   for (const bool in_pack : {false, true}) {
     for (const Source& source : sources_) {
       if (source.origin != Source::Origin::Dimension || source.list.has_value() != in_pack) continue;
-      const std::string name = in_pack ? source.name + std::to_string(source.position) : source.name;
+      std::string name = in_pack ? source.name + std::to_string(source.position) : source.name;
       if (source.values == values && given.insert(name).second) return name;
     }
   }
