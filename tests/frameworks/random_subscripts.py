@@ -91,7 +91,9 @@ class Writer:
     def range(self, index, indices):
         size = self.pick(*SIZES)
         if not indices or self.random.random() < 0.6:
-            return self.pick((f"{index} < {size}", size), (f"{index} < {size}", size), (f"1 <= {index} < {size}", size))
+            return self.pick(
+                (f"{index} < {size}", size), (f"{index} < {size}", size), (f"1 <= {index} < {size}", size)
+            )
         i = self.pick(*indices)
         return self.pick(
             (f"{index} < {i}", indices[i]),
@@ -125,7 +127,8 @@ class Writer:
         if roll < 0.55:
             return self.reduction(indices, 1)
         if roll < 0.7 and indices:
-            test = f"{self.pick(*indices)} {self.pick('<', '<=', '>', '>=', '==', '!=')} {self.pick(0, 1, 2, 'M')}"
+            operator = self.pick("<", "<=", ">", ">=", "==", "!=")
+            test = f"{self.pick(*indices)} {operator} {self.pick(0, 1, 2, 'M')}"
             return f"{self.read(indices)} if {test} else {self.read(indices)}"
         if roll < 0.8:
             return f"[{self.read(indices)}, {self.read(indices)}, 3][({self.integer(indices)}) % 3]"
@@ -148,7 +151,9 @@ class Writer:
             text = self.subscript(size, indices, guards)
             target.append(f"({text}) % {size}" if guards else text)
         place = f"{name}[{', '.join(target)}]" if shape else name
-        is_named = all(f"{index} " in place.replace(",", " ").replace("]", " ") for index in indices.keys() - loop)
+        is_named = all(
+            f"{index} " in place.replace(",", " ").replace("]", " ") for index in indices.keys() - loop
+        )
         operator = self.pick("+=", "-=", "max=", "min=", *["="] * 4 * is_named)
         return f"{place} {operator} {self.value(indices)} for {', '.join(ranges)}"
 

@@ -54,7 +54,8 @@ FORMS = {
     ],
     "padded_convolution": [
         "f32[2, 6, H]",
-        "y[n, f, i] = sum[c, r]((image[n, c + 1, i + r - 1, 0] if 0 <= i + r - 1 < H else 0) * kernel[f, c, r, 1])",
+        "y[n, f, i] = sum[c, r]((image[n, c + 1, i + r - 1, 0] if 0 <= i + r - 1 < H else 0)"
+        " * kernel[f, c, r, 1])",
     ],
     "transposed_convolution": [
         "f32[2, 2, 2 * H + 1]",

@@ -17,13 +17,17 @@ Op op_of(Atom::Kind kind) {
 }
 
 /// Whether the second operand is shown to be one that the bare primitive takes.
-bool needs_no_guard(Op op, const Expr& second, const Space& space) {
+bool needs_no_guard(Op op, const std::vector<Expr>& operands, const Space& space) {
+  const Expr& second = operands.back();
   const bool is_narrowed = second->op == Op::Cast && second->args[0]->type == DType::I64;
   const Expr& whole = is_narrowed ? second->args[0] : second;
   const bool has_guard =
       op == Op::FloorDiv || op == Op::Mod || op == Op::Pow || op == Op::ShiftLeft || op == Op::ShiftRight;
   if (!has_guard || whole->type != DType::I64 || !is_integer(second->type)) return false;
-  const Facts facts = space.where_computed(second);
+  // It is computed even where an axis that neither operand has is empty.
+  Facts facts = space.outside();
+  for (const std::string& axis : joined(space.axes_of(operands.front()), space.axes_of(second)))
+    facts.enter({axis, {}, poly(space.count(axis))});
   if (op == Op::ShiftLeft || op == Op::ShiftRight)
     return facts.proves_within(whole, hdfg::info(second->type).bits);
   const std::optional<Dim> dim = as_dim(second);
@@ -165,12 +169,17 @@ Array Lowerer::operation(Op op, const std::vector<Expr>& operands, const Space& 
   std::vector<Array> arrays;
   arrays.reserve(operands.size());
   for (const Expr& operand : operands) arrays.push_back(lower(operand, space));
+  for (size_t n = 0; op == Op::Add && n < 2; ++n) {
+    // A bias that is left out. The sign of a sum that is zero already depends on the order of its terms.
+    if (operands[n]->op == Op::Reduce && operands[n]->reduction == Reduction::Sum &&
+        builder_.uniform(arrays[1 - n].id) == Scalar{operands[n]->type})
+      return arrays[n];
+  }
   return combine(arrays, space, [&](const Values& ids) {
     const std::optional<ValueId> softmax =
         op == Op::Div ? as_softmax(builder_, ids[0], ids[1]) : std::nullopt;
     if (softmax && is_spelt(*softmax)) return *softmax;
-    return needs_no_guard(op, operands.back(), space) ? builder_.apply(op, ids)
-                                                      : apply_guarded(builder_, op, ids);
+    return needs_no_guard(op, operands, space) ? builder_.apply(op, ids) : apply_guarded(builder_, op, ids);
   });
 }
 

@@ -31,7 +31,7 @@ class FunctionLowerer {
     });
   }
 
-  Function run() && {
+  Function run(const Known& fills) && {
     function_.signature = graph_.instances.front().signature;
     Surroundings around;
     for (const std::vector<hdfg::Port>* ports : {&graph_.arguments, &graph_.variables}) {
@@ -41,6 +41,12 @@ class FunctionLowerer {
         for (const Dim& size : graph_.value(port.incoming).shape)
           around.space.assume(hdfg::apply(Op::GreaterEqual, {poly(size), poly(0)}));
       }
+    }
+    incoming_ = lowered_;
+    for (ValueId& id : lowered_) {
+      const auto place = static_cast<size_t>(id);
+      if (id != kNone && place < fills.size() && fills[place])
+        id = builder_.full(builder_.shape(id), *fills[place]);
     }
     lower_nodes(graph_.nodes, around);
     for (const hdfg::Port& port : graph_.arguments) function_.arguments.push_back(port_for(port, port.kind));
@@ -57,8 +63,8 @@ class FunctionLowerer {
     return values;
   }
   Port port_for(const hdfg::Port& port, Kind kind) {
-    const auto end = [&](ValueId id) { return id == kNone ? kNone : lowered(id); };
-    return {port.name, kind, end(port.incoming), end(port.outgoing)};
+    return {port.name, kind, port.incoming == kNone ? kNone : incoming_[static_cast<size_t>(port.incoming)],
+            port.outgoing == kNone ? kNone : lowered(port.outgoing)};
   }
   [[nodiscard]] std::string path_of(const hdfg::Node& node) const {
     const std::string scope = scope_path(graph_, node.instance);
@@ -188,15 +194,17 @@ class FunctionLowerer {
   Function function_;
   Builder builder_;
   Values lowered_;
+  Values incoming_;  ///< As `lowered_`, for the ports.
   std::set<std::string> call_paths_;
   std::map<ValueId, Expr> size_conditions_;  ///< The scalars that read nothing.
 };
 
 }  // namespace
 
-Function lower_function(const Graph& graph, const TargetConfig& config, const CallLowering& lower_call) {
+Function lower_function(const Graph& graph, const Known& fills, const TargetConfig& config,
+                        const CallLowering& lower_call) {
   const Program checked = check_sizes({std::make_shared<const Graph>(graph)});
-  return FunctionLowerer(*checked.top, config, lower_call).run();
+  return FunctionLowerer(*checked.top, config, lower_call).run(fills);
 }
 
 }  // namespace hdfg::arrays

@@ -12,8 +12,11 @@ namespace hdfg::arrays {
 using CallLowering =
     std::function<Values(Builder&, const hdfg::Node&, const std::string& path, const Values& inputs)>;
 
-/// `graph` has been through `with_own_variables`.
-[[nodiscard]] Function lower_function(const Graph& graph, const TargetConfig& config,
+/// For each incoming argument: the value of all its elements.
+using Known = std::vector<std::optional<Scalar>>;
+
+/// `graph` has been through `with_own_variables`. An argument that is in `fills` is never read.
+[[nodiscard]] Function lower_function(const Graph& graph, const Known& fills, const TargetConfig& config,
                                       const CallLowering& lower_call);
 
 }  // namespace hdfg::arrays

@@ -16,12 +16,11 @@
 namespace hdfg::arrays {
 namespace {
 
-using Known = std::vector<std::optional<Scalar>>;
-
 /// What a graph's lowering depends on, beside the graph.
 struct Instantiation {
   Known known = {};  ///< For each incoming argument. A rule inside may need it.
   std::string scope = {};
+  Known fills = {};  ///< Those of them that stand for an argument which was left out, such as a bias.
 };
 
 /// What the rules for a graph's callees, at any depth, depend on.
@@ -60,6 +59,8 @@ class ModuleLowerer {
         const auto place = static_cast<size_t>(input);
         inner.known.push_back(place < instantiation.known.size() ? instantiation.known[place]
                                                                  : builder.uniform(input));
+        const bool is_omitted = builder.rank(input) > 0 && builder.function().value(input).name.empty();
+        inner.fills.push_back(is_omitted ? builder.uniform(input) : std::nullopt);
       }
       try {
         return lower_call(builder, node, path, inputs, inner);
@@ -69,7 +70,7 @@ class ModuleLowerer {
         throw;
       }
     };
-    return add(lower_function(graph, config_, lower_one));
+    return add(lower_function(graph, instantiation.fills, config_, lower_one));
   }
 
   Values lower_call(Builder& builder, const hdfg::Node& node, const std::string& path, const Values& inputs,
@@ -144,12 +145,14 @@ class ModuleLowerer {
   FunctionId function_for(const hdfg::Node& node, Instantiation instantiation) {
     const hdfg::Call& call = *node.as<hdfg::Call>();
     const RuleNeeds needs = needs_of(*call.callee);
-    if (!needs.values) instantiation.known.clear();
+    if (!needs.values) instantiation.known = instantiation.fills;
     if (!needs.scope) instantiation.scope.clear();
     Key key{call.callee, {}, call.mapped, call.guarded, instantiation.scope, {}};
     for (const MapAxis& axis : call.axes) std::get<Shape>(key).push_back(axis.size);
-    for (const std::optional<Scalar>& known : instantiation.known)
-      std::get<std::vector<std::string>>(key).push_back(known ? hdfg::to_string(*known) : "");
+    for (const Known* values : {&instantiation.known, &instantiation.fills}) {
+      for (const std::optional<Scalar>& known : *values)
+        std::get<std::vector<std::string>>(key).push_back(known ? hdfg::to_string(*known) : "");
+    }
     if (const auto found = functions_.find(key); found != functions_.end()) return found->second;
     const FunctionId id = add_function(with_own_variables(all_instances(node), false, {}), instantiation);
     return functions_[key] = id;

@@ -97,6 +97,25 @@ TEST_CASE("guards appear only where an operand could need them") {
   CHECK(steps_of("[N]", "'y = f32(at % at)'") == "equal where mod cast");
 }
 
+TEST_CASE("a bias that is left out is not added") {
+  const Module module = lowered(R"(
+components:
+  dense:
+    args:
+      - x: input f32[2, 2]
+      - bias: input f32[2] = 0
+      - y: output f32[2, 2]
+    body: ["y[i, j] = sum[k](x[i, k] * x[k, j]) + bias[j]"]
+  main:
+    args:
+      - x: input f32[2, 2]
+      - y: output f32[2, 2]
+    body: ["y = dense(dense(x), x[0])"]
+)");
+  CHECK(module.function(callees_first(module)[0]).nodes.size() == 1);
+  CHECK(module.function(callees_first(module)[1]).nodes.size() == 2);
+}
+
 TEST_CASE("instances share a function, and mapped ones are one call") {
   const Module module = lowered(R"(
 components:
