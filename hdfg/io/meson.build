@@ -11,7 +11,8 @@ onnx_model_proto = custom_target(
   command: protoc_command,
   depend_files: 'onnx_tensor.proto',
 )
-core_parts += {'onnx_messages': [onnx_tensor_proto, onnx_model_proto]}
+# Generated files share file-local names, so each is a part of its own.
+core_parts += {'onnx_messages': onnx_tensor_proto, 'onnx_model_messages': [onnx_model_proto, onnx_tensor_proto[1]]}
 generated_headers += [onnx_tensor_proto[1], onnx_model_proto[1]]
 
 core_parts += {'io': files(
