@@ -88,16 +88,22 @@ ops:
   neg:
     - {types: *unsigned, value: 0 - x}
     - {types: *numbers, call: Neg}
-  # Div truncates. Mod rounds down for integers, and truncates for floats.
+  # Div truncates. Mod rounds down for integers, and truncates for floats. Both end the process on 0, which
+  # an i64 scalar can be where it is the size of an empty axis.
   floor_div:
     - {types: *unsigned, call: Div}
     - types: *signed
-      value: Div(x, y) - Cast(Div(x, y) * y + x % y != x, to=x.type)
+      when: &is_no_size x.type != i64 or y.rank > 0 or y.value != 0
+      value: Div(x, y) - Cast(Div(x, y) * y + Mod(x, y) != x, to=x.type)
+    - types: [i64]
+      value: >-
+        Div(x, Where(y == 0, 1, y)) - Cast(Div(x, Where(y == 0, 1, y)) * y + x % y != x, to=i64)
     - types: *floats
       value: >-
         Where(y == 0, x / y, Round((x - Mod(x, y, fmod=1)) / y) - Cast(Mod(x, y, fmod=1) * Sign(y) < 0, to=x.type))
   mod:
-    - {types: [integer], call: Mod}
+    - {types: [integer], when: *is_no_size, call: Mod}
+    - {types: [i64], value: "Mod(x, Where(y == 0, 1, y))"}
     - types: *floats
       value: >-
         Where(Mod(x, y, fmod=1) * Sign(y) < 0, Mod(x, y, fmod=1) + y, Abs(Mod(x, y, fmod=1)) * Sign(y))

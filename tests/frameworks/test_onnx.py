@@ -217,6 +217,14 @@ def test_a_branch_that_only_the_runtime_finds_constant_loads():
     assert_as_reference(load(path, "onnx"), path, floats(99))
 
 
+def test_dividing_by_the_size_of_an_empty_axis_does_not_end_the_process():
+    ports = ["a: input f32[A]", "x: input i64[B]", "y: output i64[A, B]"]
+    path = design(ports, ["y[i, j] = x[j] % A + 10 * (x[j] // A) for i < A, j < B"])
+    model = load(path, "onnx")
+    for size in (3, 0):
+        assert_as_reference(model, path, floats(size), np.int64([-7, 0, 5]))
+
+
 def test_input_sizes_that_disagree_fail_the_run():
     model = load(design(["x: input f32[N]", "z: input f32[N]", "y: output f32[N]"], ["y = x + z"]), "onnx")
     with pytest.raises(Exception, match="check: axis 0 of 'z' must have the size N"):
