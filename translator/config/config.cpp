@@ -5,6 +5,7 @@
 #include <set>
 
 #include "hdfg/io/files.h"
+#include "hdfg/names.h"
 #include "hdfg/resources.h"
 #include "translator/config/fields.h"
 #include "translator/config/sections.h"
@@ -69,8 +70,9 @@ class ConfigLoader {
         return candidate;
     }
     const std::vector<std::string> names = built_in_configs();
-    if (std::ranges::find(names, target.text) != names.end())
-      return {fs::path(kBuiltInFolder) / (target.text + ".yaml"), true};
+    const std::string lowered = lower_case(target.text);
+    if (std::ranges::find(names, lowered) != names.end())
+      return {fs::path(kBuiltInFolder) / (lowered + ".yaml"), true};
     std::string known;
     for (const std::string& name : names) known += name + ", ";
     throw Error(target.at, "unknown target '{}': give {}or the path of an op config{}", target.text, known,

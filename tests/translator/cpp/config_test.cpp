@@ -68,6 +68,7 @@ TEST_CASE("a bad config is refused at its line") {
   check_config("ops: {}\n", {"extends: cpp"});
   check_config("writer: cpp\n", {"bad.yaml", "no rule for 'add'"});
   check_config("- cpp\n", {"must be a mapping"});
+  CHECK(load_config("PyTorch").writer == "python");
   check_refusal([] { return load_config("cppp"); }, {"unknown target 'cppp'", "did you mean 'cpp'"});
 }
 
