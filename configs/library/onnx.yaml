@@ -64,8 +64,13 @@ ops:
     defaults: {strides: 1, pads: 0, count_include_pad: 0}
   nn.global_avg_pool: {<<: *single, when: len(In) > 0, value: Flatten(GlobalAveragePool(x))}
 
-  nn.batch_norm: {<<: *real, value: "BatchNormalization(x, weight, bias, running_mean, running_var, epsilon=eps.value)"}
-  nn.layer_norm: {<<: *single, value: "LayerNormalization(x, weight, bias, axis=-A, epsilon=eps.value)"}
+  # `epsilon` is always an `f32`.
+  nn.batch_norm: {<<: *single, value: "BatchNormalization(x, weight, bias, running_mean, running_var, epsilon=eps.value)"}
+  # ONNX Runtime takes the variance from the mean square, which cancels unless the mean is gone.
+  nn.layer_norm:
+    <<: *single
+    when: A > 0
+    value: LayerNormalization(x - ReduceMean(x, range(x.rank - A, x.rank)), weight, bias, axis=-A, epsilon=eps.value)
   nn.instance_norm:
     <<: *single
     when: len(S) > 0
@@ -78,7 +83,8 @@ ops:
   nn.elu: {<<: *pointwise, value: "Elu(x, alpha=alpha.value)"}
   nn.selu: {<<: *pointwise, call: Selu}
   nn.gelu: {<<: *pointwise, value: "Gelu(x, approximate=approximate)"}
-  nn.sigmoid: {<<: *pointwise, call: Sigmoid}
+  # ONNX Runtime's Sigmoid has few digits far below 0, and gives 0 from -18 down.
+  nn.sigmoid: {<<: *pointwise, value: "Sigmoid(Abs(x)) * Exp(Min(x, 0))"}
   nn.softplus: {<<: *pointwise, when: beta == 1, value: Softplus(x)}
   nn.mish: {<<: *pointwise, call: Mish}
   nn.softsign: {<<: *pointwise, call: Softsign}

@@ -83,6 +83,7 @@ ops:
   # PyTorch refuses statistics and class weights that need a gradient.
   nn.batch_norm: &norm
     <<: *real
+    when: eps > 0
     value: F.batch_norm(x, running_mean.detach(), running_var.detach(), weight=weight, bias=bias, eps=eps.value)
     defaults: {weight: 1, bias: 0, eps: 1e-5}
   nn.layer_norm: {<<: *norm, value: "F.layer_norm(x, normalized_shape, weight=weight, bias=bias, eps=eps.value)"}
@@ -90,7 +91,10 @@ ops:
     <<: *real
     value: F.rms_norm(x, normalized_shape, weight=weight, eps=eps.value)
     defaults: {weight: 1}
-  nn.group_norm: {<<: *norm, value: "F.group_norm(x, num_groups, weight=weight, bias=bias, eps=eps.value)"}
+  nn.group_norm:
+    <<: *norm
+    when: prod(x.shape[1:]) > num_groups
+    value: F.group_norm(x, num_groups, weight=weight, bias=bias, eps=eps.value)
   nn.instance_norm:
     <<: *norm
     when: prod(S) > 1

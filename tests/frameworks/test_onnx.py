@@ -347,3 +347,13 @@ def test_a_bad_config_is_refused_at_its_line(rule, section, words):
     message = refused("translate", activation_design(), "--target", config(rule, section), "-o", "out")
     assert words in message
     assert f"mine.yaml:{2 if section else 4}:" in message
+
+
+def test_library_layers_keep_the_digits_that_the_runtimes_operators_lose():
+    args = ["x: input f32[2, 8]", "normed: output f32[2, 8]", "tail: output f32[2, 8]"]
+    body = ["normed = nn.layer_norm(x + 1000, [8])", "tail = log(nn.sigmoid(4 * x - 30))"]
+    path = design(args, body, others="import: [nn]\n")
+    x = np.arange(16, dtype=np.float32).reshape(2, 8)
+    wanted = results(path, "--input", f"x={save('x.npy', x)}")
+    for name, value in load(path, "onnx")(x).items():
+        assert_same(value, wanted[name], 1e-5)

@@ -134,3 +134,15 @@ def test_a_rule_that_names_no_component_is_a_warning():
     words = [swish_design(), "--target", config, "-o", "out"]
     assert "own.yaml:3:3: warning: this design has no component 'swishy'" in hdfg("translate", *words).stderr
     assert "did you mean 'swish'" in refused("translate", *words, "--strict")
+
+
+def test_a_rule_for_the_top_is_not_passed_over_in_silence():
+    config = write("own.yaml", "extends: numpy\nops: {main: {call: np.copy}}\n")
+    message = refused("translate", *FILTER, "--target", config, "--strict", "-o", "out")
+    assert "own.yaml:2:7" in message and "'main' is the top" in message
+
+
+def test_norms_that_pytorch_refuses_are_opened():
+    body = ["y = nn.group_norm(x, 2) + nn.batch_norm(x, [0.0, 0.0], [1.0, 4.0], eps=0)"]
+    path = design(["x: input f32[1, 2]", "y: output f32[1, 2]"], body, others="import: [nn]\n")
+    assert_same(load(path, "pytorch")(np.float32([[3, 4]]))["y"], np.float32([[3, 2]]))

@@ -102,7 +102,7 @@ def test_a_missing_python_or_framework_is_named():
         assert f"needs the Python module '{module}'" in message and "install " in message
 
 
-def test_broken_code_is_told_from_the_users_own_failure():
+def test_a_failure_under_a_users_config_is_theirs():
     def config(value):
         return "./" + write("own.yaml", f"extends: numpy\nimports: [import mine]\nops: {{exp: {value}}}\n")
 
@@ -111,5 +111,6 @@ def test_broken_code_is_told_from_the_users_own_failure():
     message = run_exp(config("mine.exp(x)"), status=1)
     assert "called" in message and 'mine.py", line 4' in message and "too hot" in message
     assert "gave f64 for 'y', which is f32" in run_exp(config("np.float64(x)"), status=1)
-    assert "no attribute 'absent'" in run_exp(config("np.absent(x)"), status=3)
+    assert "no attribute 'absent'" in run_exp(config("np.absent(x)"), status=1)
+    assert "cannot be the name of a keyword" in run_exp(config("{call: f, kwargs: {lambda: 1}}"), status=1)
     assert "Python process ended" in run_exp(config("mine.os._exit(0)"), status=3)

@@ -42,17 +42,17 @@ class Builder {
   ValueId full(const Shape& shape, const Scalar& value);
 
   ValueId apply(Op op, const Values& operands);
-  ValueId cast(DType type, ValueId x);
+  ValueId cast(DType to, ValueId x);
   ValueId where(ValueId condition, ValueId x, ValueId y);
 
-  ValueId broadcast(ValueId x, const Shape& shape);
-  ValueId reshape(ValueId x, const Shape& shape);
+  ValueId broadcast(ValueId x, const Shape& to);
+  ValueId reshape(ValueId x, const Shape& to);
   ValueId transpose(ValueId x, const Axes& axes);
   ValueId unsqueeze(ValueId x, const Axes& axes);
   ValueId flip(ValueId x, const Axes& axes);
   /// These take any cuts, one for each axis, and choose among the primitives. `values` broadcasts.
-  ValueId slice(ValueId x, const std::vector<Cut>& cuts);
-  ValueId update_slice(ValueId x, const std::vector<Cut>& cuts, ValueId values);
+  ValueId slice(ValueId x, const std::vector<Cut>& given);
+  ValueId update_slice(ValueId x, const std::vector<Cut>& given, ValueId values);
   /// `x` with one axis cut.
   ValueId slice(ValueId x, int64_t axis, const Cut& cut);
   ValueId pad(ValueId x, const Shape& before, const Shape& after, const Scalar& value);

@@ -117,9 +117,9 @@ ValueId Builder::flip(ValueId x, const Axes& axes) {
   return add({.primitive = Primitive::Flip, .axes = std::move(longer)}, {x}, {type(x), shape(x)});
 }
 
-ValueId Builder::slice(ValueId x, const std::vector<Cut>& untidy) {
-  ensure(untidy.size() == rank(x), "a slice cuts every axis");
-  const std::vector<Cut> cuts = tidied(untidy);
+ValueId Builder::slice(ValueId x, const std::vector<Cut>& given) {
+  ensure(given.size() == rank(x), "a slice cuts every axis");
+  const std::vector<Cut> cuts = tidied(given);
   if (cuts == whole_cuts(shape(x))) return x;
   if (uniform(x)) return full(shape_of_cuts(cuts), *uniform(x));
   if (!has_moving_window(cuts))
@@ -160,10 +160,9 @@ std::optional<ValueId> Builder::join_updates(ValueId x, const std::vector<Cut>& 
   return concat(parts, along);
 }
 
-ValueId Builder::update_slice(ValueId x, const std::vector<Cut>& untidy, ValueId values) {
-  ensure(untidy.size() == rank(x) && type(x) == type(values),
-         "an update cuts every axis, and keeps the type");
-  const std::vector<Cut> cuts = tidied(untidy);
+ValueId Builder::update_slice(ValueId x, const std::vector<Cut>& given, ValueId values) {
+  ensure(given.size() == rank(x) && type(x) == type(values), "an update cuts every axis, and keeps the type");
+  const std::vector<Cut> cuts = tidied(given);
   values = broadcast(values, shape_of_cuts(cuts));
   if (cuts == whole_cuts(shape(x))) return values;
   if (has_moving_window(cuts)) {

@@ -111,7 +111,7 @@ void Lowerer::require_inside(std::span<const Expr> subscripts, const Shape& shap
 
 /// A subscript that `require_inside` has checked, inside its axis also where it is not used.
 Array Lowerer::position(const Expr& subscript, const Dim& size, const Space& space) {
-  const Array index = lower(subscript, space);
+  Array index = lower(subscript, space);
   if (space.where_computed(subscript).proves_within(subscript, size) ||
       !(space.may_skip(subscript) || is_fixed(subscript, size, space)))
     return index;

@@ -18,11 +18,14 @@ struct ComponentSurvey {
 
   void add(const Graph& graph) {
     if (!seen.insert(&graph).second) return;
-    called.insert(graph.signature().component);
+
     for (const Instance& instance : std::span(graph.instances).subspan(1))
       opened.insert(instance.signature->component);
     for_each_node(graph.nodes, [&](const Node& node) {
-      if (const Call* call = node.as<Call>()) add(*call->callee);
+      const Call* call = node.as<Call>();
+      if (call == nullptr) return;
+      called.insert(call->callee->signature().component);
+      add(*call->callee);
     });
   }
 };
@@ -61,7 +64,8 @@ void refuse_misspelt_operations(const TargetConfig& config, const Program& progr
       return name == key.text || name.ends_with("." + key.text);
     };
     const std::string meant = operation_like(key.text, config);
-    if (meant.empty() || std::ranges::any_of(survey.called, is_meant) || survey.opened.contains(key.text))
+    if (meant.empty() || std::ranges::any_of(survey.called, is_meant) || survey.opened.contains(key.text) ||
+        key.text == program.top->signature().component)
       continue;
     throw Error(key.at,
                 "'{0}' is no operation, and no component of this design; did you mean '{1}'? A component of "
@@ -83,6 +87,12 @@ std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Pro
                                 key.text)}});
     }
     if (survey.called.contains(key.text) || survey.opened.contains(key.text)) continue;
+    if (key.text == program.top->signature().component) {
+      warnings.push_back(
+          {{key.at, fmt::format("'{}' is the top, and a rule applies only to a call; add a top that calls it",
+                                key.text)}});
+      continue;
+    }
     const bool has_library = key.text.find('.') != std::string::npos;
     std::vector<std::string> unmapped;
     std::string hint;

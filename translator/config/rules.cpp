@@ -5,6 +5,7 @@
 
 #include "hdfg/syntax/parser.h"
 #include "translator/config/fields.h"
+#include "translator/python/identifiers.h"
 
 namespace hdfg {
 namespace {
@@ -209,7 +210,9 @@ class RuleReader {
   [[nodiscard]] std::vector<Syntax> keywords(const YamlNode& node, std::string_view what) const {
     std::vector<Syntax> all;
     for (const auto& [key, part] : config_entries(node, what)) {
-      if (!is_plain_word(key.text)) throw Error(key.at, "'{}' cannot be the name of a keyword", key.text);
+      const bool is_reserved = config_.writer == "python" && python::attribute_name(key.text, {}) != key.text;
+      if (!is_plain_word(key.text) || is_reserved)
+        throw Error(key.at, "'{}' cannot be the name of a keyword", key.text);
       all.push_back({.form = Syntax::Form::Keyword, .at = key.at, .text = key.text, .args = {value(*part)}});
     }
     return all;

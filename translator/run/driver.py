@@ -191,7 +191,7 @@ def answer(driver: Driver, request: Json) -> Json:
         frames = traceback.extract_tb(error.__traceback__)
         shown = traceback.format_list([frame for frame in frames if frame.filename != __file__])
         message = "".join(shown + traceback.format_exception_only(type(error), error)).rstrip()
-        return {"status": "raised", "message": message, "files": [frame.filename for frame in frames]}
+        return {"status": "raised", "message": message}
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 #include "translator/run/framework_kernel.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
@@ -53,7 +52,7 @@ class FrameworkKernel : public Runner {
       : program_(std::move(program)), symbols_(std::move(symbols)), driver_(std::move(driver)) {
     for (const OutputFile& file : translate(program_, options)) write_file(folder_ / file.name, file.bytes);
     const TargetConfig config = load_config(options.target, options.include_folders);
-    config_folders_ = config.folders;
+    has_own_config_ = !config.folders.empty();
     list_ports();
     Json job = load_request(config);
     job["folder"] = folder_ / "";
@@ -124,8 +123,7 @@ class FrameworkKernel : public Runner {
       if (port.type == DType::BF16) tensor = tensor.converted(DType::BF16);
       if (describe(tensor) != describe(port)) {
         fail(fmt::format("the translated code gave {} for '{}', which is {}", describe(tensor), port.name,
-                         describe(port)),
-             !config_folders_.empty());
+                         describe(port)));
       }
       results.emplace(port.name, std::move(tensor));
     }
@@ -137,21 +135,17 @@ class FrameworkKernel : public Runner {
     if (reply["status"] == "done") return reply;
     const std::string message = reply["message"];
     if (reply["status"] == "refused") throw Error({}, "{}", message);
-    const auto is_users = [&](const std::string& file) {
-      return std::ranges::count(config_folders_, std::filesystem::path(file).parent_path().string()) > 0;
-    };
-    fail("the translated code failed:\n" + message,
-         std::ranges::any_of(reply["files"].get<std::vector<std::string>>(), is_users));
+    fail("the translated code failed:\n" + message);
   }
 
   /// Each framework fails a check in its own way. The interpreter says whether the design was at fault, and
   /// where.
-  [[noreturn]] void fail(const std::string& message, bool is_users_code) const {
+  [[noreturn]] void fail(const std::string& message) const {
     if (!history_.empty()) {
       Interpreter reference(program_, symbols_);
       for (const NamedTensors& inputs : history_) reference.run(inputs);
     }
-    if (is_users_code) throw Error({}, "{}", message);
+    if (has_own_config_) throw Error({}, "{}", message);
     throw InternalError(message);
   }
 
@@ -160,7 +154,7 @@ class FrameworkKernel : public Runner {
   std::vector<Value> inputs_;
   std::vector<Value> outputs_;
   std::vector<Value> states_;
-  std::vector<std::string> config_folders_;
+  bool has_own_config_ = false;        ///< A failure may then be that of the user's rules or code.
   std::vector<NamedTensors> history_;  ///< The inputs of each run so far.
   TemporaryFolder folder_;
   std::shared_ptr<PythonDriver> driver_;
