@@ -28,6 +28,9 @@ subdir('hdfg')
 subdir('visualize')
 subdir('translator')
 
+# The longest sweeps repeat what shorter tests reach, and would take minutes under the sanitisers.
+is_sanitized = get_option('b_sanitize') != 'none'
+
 binaries = []
 foreach name, sources : test_binaries
   binary = executable(
@@ -39,7 +42,7 @@ foreach name, sources : test_binaries
     override_options: test_options,
     build_by_default: false,
   )
-  test(name, binary, timeout: 900)
+  test(name, binary, args: is_sanitized ? ['--test-suite-exclude=sweep'] : [], timeout: 900)
   binaries += binary
 endforeach
 alias_target('test-binaries', binaries)

@@ -4,7 +4,7 @@ python = find_program('/usr/bin/python3', 'python3')
 # `examples` is split by target so that the parts run side by side.
 e2e_suites = {
   'examples_cpp': ['test_examples.py', '-k', 'cpp'],
-  'examples': ['test_examples.py', '-k', 'not cpp'],
+  'examples': ['test_examples.py', '-k', is_sanitized ? 'not (cpp or flattening or stored)' : 'not cpp'],
   'library': ['test_library.py'],
   'commands': ['test_commands.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],
 }

@@ -40,9 +40,9 @@ def test_result(script, target):
 
 
 @each_case
-@pytest.mark.parametrize("target", [target for target in TARGETS if target != "numpy"])
+@pytest.mark.parametrize("target", ["onnx", "pytorch", "jax"])
 def test_translation(script, target):
-    """For the sanitisers, which have nothing to see in a framework's own process."""
+    """For the sanitisers, which have nothing to see in a framework's own process. One of each style."""
     case = Case(script)
     if not is_refused(case, target):
         assert (translate(case.design, target, *case.bindings()) / "model.json").is_file()

@@ -81,7 +81,8 @@ const Value& value_named(const Graph& graph, std::string_view name) {
   return *found;
 }
 
-TEST_CASE("flattening and writing as YAML keep what each example and corner case does") {
+TEST_CASE("flattening and writing as YAML keep what each example and corner case does" *
+          doctest::test_suite("sweep")) {
   const std::vector<NamedProgram> samples = sample_programs();
   CHECK(samples.size() >= 48);
   for (const NamedProgram& sample : samples) {

@@ -110,7 +110,7 @@ Program program_around(const Expr& value) {
   return {std::make_shared<const Graph>(std::move(graph))};
 }
 
-TEST_CASE("random typed expressions survive being written as a design") {
+TEST_CASE("random typed expressions survive being written as a design" * doctest::test_suite("sweep")) {
   int refused = 0;
   for (unsigned seed = 0; seed < 3000; ++seed) {
     RandomExpressions expressions(seed);

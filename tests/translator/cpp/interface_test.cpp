@@ -82,7 +82,7 @@ TEST_CASE("a kernel exports its interface and nothing of its run-time support") 
   CHECK(count_of(symbols, "rt::") == 0);
 }
 
-TEST_CASE("every example and corner builds with no warning") {
+TEST_CASE("every example and corner builds with no warning" * doctest::test_suite("sweep")) {
   // Each design gets one build that optimises, since some warnings need that, and one by the other compiler.
   const std::vector<Words> options = {{"-march=native", "-fopenmp"}, {}, {"-march=native"}, {"-fopenmp"}};
   size_t count = 0;
