@@ -42,7 +42,15 @@ foreach name, sources : test_binaries
     override_options: test_options,
     build_by_default: false,
   )
-  test(name, binary, args: is_sanitized ? ['--test-suite-exclude=sweep'] : [], timeout: 900)
+  test(
+    name,
+    binary,
+    args: is_sanitized ? ['--test-suite-exclude=sweep'] : [],
+    env: is_sanitized ? {'HDFG_SEEDS': '0 15'} : {},
+    # A long test that started last would leave the other cores idle.
+    priority: name.startswith('cpp') ? 2 : 0,
+    timeout: 900,
+  )
   binaries += binary
 endforeach
 alias_target('test-binaries', binaries)
