@@ -102,13 +102,18 @@ Array Lowerer::winner(const Expr& expr, const Space& space) {
   const std::vector<Range> ranges = ranges_of(expr);
   const Expr& body = body_of(expr);
   const std::optional<Dim> extent = extent_of(ranges[0]);
-  if (extent && !has_indices(*extent) && as_bool(filter_of(expr)) == true && ranges[0].begin == poly(0)) {
+  const bool is_from_zero = ranges[0].begin == poly(0);
+  // The -1 of an empty range must not be moved by its beginning.
+  if (extent && !has_indices(*extent) && as_bool(filter_of(expr)) == true &&
+      (is_from_zero || space.outside().proves_nonnegative(*extent - 1))) {
     Nest nest{.value = body};
     enter(ranges, {}, nest, {}, space);
     const Space inside = space.with_axes(nest.axes);
     if (nest.axes[0].count == 0) return {builder_.integer(-1)};
-    if (!is_inflated(nest.value, axes_used(nest, inside), inside))
-      return reduce_whole(expr->reduction, nest, space);
+    if (!is_inflated(nest.value, axes_used(nest, inside), inside)) {
+      const Array place = reduce_whole(expr->reduction, nest, space);
+      return is_from_zero ? place : apply(Op::Add, {place, lower(ranges[0].begin, space)}, space);
+    }
   }
   // The least index whose term is the best one. A NaN is the best, and equals nothing.
   const Reduction kind = expr->reduction == Reduction::ArgMax ? Reduction::Max : Reduction::Min;

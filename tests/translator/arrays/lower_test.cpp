@@ -105,12 +105,14 @@ components:
       - x: input f32[2, 2]
       - bias: input f32[2] = 0
       - y: output f32[2, 2]
-    body: ["y[i, j] = sum[k](x[i, k] * x[k, j]) + bias[j]"]
+    body:
+      - y[i, j] = sum[k](x[i, k] * x[k, j]) + bias[j]
   main:
     args:
       - x: input f32[2, 2]
       - y: output f32[2, 2]
-    body: ["y = dense(dense(x), x[0])"]
+    body:
+      - y = dense(dense(x), x[0])
 )");
   CHECK(module.function(callees_first(module)[0]).nodes.size() == 1);
   CHECK(module.function(callees_first(module)[1]).nodes.size() == 2);
