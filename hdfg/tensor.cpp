@@ -62,6 +62,9 @@ Tensor::Tensor(DType type, Sizes shape)
       size_(checked_size(type, shape_)),
       data_(allocate_zeros(static_cast<size_t>(size_) * byte_size(type))) {}
 
+Tensor::Tensor(DType type, Sizes shape, std::shared_ptr<std::byte> elements)
+    : type_(type), shape_(std::move(shape)), size_(checked_size(type, shape_)), data_(std::move(elements)) {}
+
 Tensor::Tensor(const Scalar& value) : Tensor(value.type, {}) { set(0, value); }
 
 std::span<const std::byte> Tensor::bytes() const {

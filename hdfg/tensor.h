@@ -22,6 +22,8 @@ class Tensor {
  public:
   /// Zeros. Throws Error for a negative size, or past kMaxTensorBytes.
   Tensor(DType type, Sizes shape);
+  /// Takes over elements that something else allocated or mapped, in the form that `bytes` describes.
+  Tensor(DType type, Sizes shape, std::shared_ptr<std::byte> elements);
   explicit Tensor(const Scalar& value);
   Tensor() : Tensor(DType::F32, {0}) {}
 

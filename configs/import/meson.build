@@ -1,0 +1,11 @@
+resource_files += files(
+  'onnx/array.yaml',
+  'onnx/core.yaml',
+  'onnx/image.yaml',
+  'onnx/math.yaml',
+  'onnx/ml.yaml',
+  'onnx/nn.yaml',
+  'onnx/quantized.yaml',
+  'onnx/recurrent.yaml',
+  'onnx/signal.yaml',
+)
