@@ -11,6 +11,7 @@
 #include "hdfg/kind.h"
 #include "hdfg/located_text.h"
 #include "hdfg/syntax/syntax.h"
+#include "hdfg/tensor.h"
 
 namespace hdfg {
 
@@ -36,6 +37,7 @@ struct Declaration {
   std::string type_variable = {};  ///< Stands for `type` where it is not empty.
   std::vector<Syntax> shape = {};
   Syntax initial = {};
+  bool is_open = false;  ///< `x: input` or `y: output`: it has the type and shape of what it is given.
 
   [[nodiscard]] const Location& at() const { return key.at; }
   [[nodiscard]] bool has_default() const { return !initial.is(Syntax::Form::Omitted); }
@@ -107,6 +109,10 @@ struct Module {
   std::map<std::string, GivenSize> dims = {};
   std::map<std::string, std::shared_ptr<const Module>> imports = {};  ///< By the name that calls use.
   std::map<std::string, Template> components = {};
+  /// Values of its own top's params and state, by flat name. Those that the user gives override them.
+  NamedTensors values = {};
+  /// Two different symbols that meet are checked at run time, also in the libraries that it calls.
+  bool match_symbols = false;
 };
 
 /// Visits each statement, and then those of its blocks.
