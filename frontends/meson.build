@@ -1,7 +1,9 @@
+subdir('onnx')
+
 frontends_lib = static_library(
   'hdfg_frontends',
   files('load.cpp', 'yaml/components.cpp', 'yaml/modules.cpp'),
   dependencies: core_dep,
   implicit_include_directories: false,
 )
-frontends_dep = declare_dependency(link_with: frontends_lib, dependencies: core_dep)
+frontends_dep = declare_dependency(link_with: [frontends_lib, onnx_reader_lib], dependencies: core_dep)

@@ -43,14 +43,18 @@ Tensor decode_single(std::string bytes, const std::string& path) {
 
 }  // namespace
 
-Tensor tensor_from_bytes(DType type, Sizes shape, std::string_view bytes) {
+void check_tensor_bytes(DType type, const Sizes& shape, size_t byte_count) {
   if (shape.size() > kMaxRank) throw Error({}, "a tensor has more than {} axes", kMaxRank);
   auto needed = static_cast<double>(byte_size(type));
   for (const int64_t size : shape) needed *= static_cast<double>(size);
-  if (needed != static_cast<double>(bytes.size())) {
-    throw Error({}, "the data is cut short or damaged: {} bytes do not make a tensor of {}", bytes.size(),
+  if (needed != static_cast<double>(byte_count)) {
+    throw Error({}, "the data is cut short or damaged: {} bytes do not make a tensor of {}", byte_count,
                 describe(type, shape));
   }
+}
+
+Tensor tensor_from_bytes(DType type, Sizes shape, std::string_view bytes) {
+  check_tensor_bytes(type, shape, bytes.size());
   Tensor tensor(type, std::move(shape));
   const std::span<std::byte> elements = tensor.mutable_bytes();
   if (!bytes.empty()) std::memcpy(elements.data(), bytes.data(), bytes.size());

@@ -10,6 +10,8 @@
 
 namespace hdfg {
 
+/// Throws Error unless `byte_count` is the size of such a tensor.
+void check_tensor_bytes(DType type, const Sizes& shape, size_t byte_count);
 /// From little-endian, row-major elements. Checks their count before it allocates.
 [[nodiscard]] Tensor tensor_from_bytes(DType type, Sizes shape, std::string_view bytes);
 [[nodiscard]] std::string_view bytes_of(const Tensor& tensor);

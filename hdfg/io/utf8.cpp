@@ -1,5 +1,7 @@
 #include "hdfg/io/utf8.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <bit>
 
@@ -25,6 +27,15 @@ size_t find_invalid_utf8(std::string_view text) {
     start += length;
   }
   return std::string_view::npos;
+}
+
+std::string escape_invalid_utf8(std::string_view bytes) {
+  std::string text;
+  for (size_t bad = 0; (bad = find_invalid_utf8(bytes)) != std::string_view::npos;
+       bytes.remove_prefix(bad + 1)) {
+    text += fmt::format("{}%{:02X}", bytes.substr(0, bad), static_cast<unsigned char>(bytes[bad]));
+  }
+  return text.append(bytes);
 }
 
 }  // namespace hdfg
