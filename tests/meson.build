@@ -57,3 +57,4 @@ alias_target('test-binaries', binaries)
 
 subdir('e2e')
 subdir('frameworks')
+subdir('importers')
