@@ -90,14 +90,6 @@ std::vector<Statement> required_body_of(const YamlFields& fields, std::string_vi
   return body_of(fields, key);
 }
 
-bool flag_of(const YamlNode* node, std::string_view key) {
-  if (node == nullptr) return false;
-  const std::string text = lower_case(scalar_of(*node, key).text);
-  if (text == "true" || text == "yes" || text == "on") return true;
-  if (text == "false" || text == "no" || text == "off") return false;
-  throw Error(node->at, "'{}' is true or false", key);
-}
-
 ForBlock for_block(const YamlNode& node) {
   const YamlFields fields(node, "a 'for' block", {"for", "step", "unroll", "do"});
   LocatedText source = code_of(fields.get("for"), "the range");
@@ -167,6 +159,14 @@ std::vector<Statement> body_of(const YamlFields& fields, std::string_view key) {
 }
 
 }  // namespace
+
+bool flag_of(const YamlNode* node, std::string_view key) {
+  if (node == nullptr) return false;
+  const std::string text = lower_case(scalar_of(*node, key).text);
+  if (text == "true" || text == "yes" || text == "on") return true;
+  if (text == "false" || text == "no" || text == "off") return false;
+  throw Error(node->at, "'{}' is true or false", key);
+}
 
 Template read_component(const YamlEntry& entry) {
   Template component{parse_name(entry.key, "a component's name"), entry.key.at};

@@ -8,5 +8,7 @@ namespace hdfg {
 
 /// One entry of a file's `components`. Checks all that does not depend on how it is called.
 [[nodiscard]] Template read_component(const YamlEntry& entry);
+/// The value of a key that is true or false; false where `node` is null.
+[[nodiscard]] bool flag_of(const YamlNode* node, std::string_view key);
 
 }  // namespace hdfg

@@ -5,6 +5,7 @@
 
 #include "frontends/yaml/components.h"
 #include "hdfg/io/files.h"
+#include "hdfg/io/tensor_file.h"
 #include "hdfg/io/yaml_fields.h"
 #include "hdfg/names.h"
 #include "hdfg/resources.h"
@@ -52,6 +53,15 @@ std::string identity_of(const std::string& path) {
   return fs::weakly_canonical(path, ignored).string();
 }
 
+NamedTensors values_in(const YamlNode& file, const std::string& design_path) {
+  const std::string path = (fs::path(design_path).parent_path() / scalar_of(file, "'params'").text).string();
+  try {
+    return read_tensors(path);
+  } catch (const Error& error) {
+    throw Error(file.at, "cannot read {}: {}", path, error.diagnostic().main.message);
+  }
+}
+
 class ModuleReader {
  public:
   explicit ModuleReader(const std::vector<std::string>& include_folders)
@@ -62,13 +72,16 @@ class ModuleReader {
     modules_[identity] = nullptr;
     const YamlPtr root = parse_yaml(source);
     check_version(*root);
-    const YamlFields fields(*root, "a design", {"hdfg", "doc", "import", "top", "dims", "components"});
+    const YamlFields fields(
+        *root, "a design", {"hdfg", "doc", "import", "top", "dims", "params", "match_symbols", "components"});
     auto module = std::make_shared<Module>(Module{source->path, library, fields.prose("doc")});
     if (const YamlNode* top = fields.find("top")) module->top = scalar_of(*top, "'top'");
     for (const YamlEntry& entry : fields.entries("dims")) {
       const int64_t size = count_of(*entry.value, fmt::format("the size of '{}'", entry.key.text));
       module->dims.emplace(parse_name(entry.key, "a dimension's name"), GivenSize{size, entry.key.at});
     }
+    if (const YamlNode* file = fields.find("params")) module->values = values_in(*file, source->path);
+    module->match_symbols = flag_of(fields.find("match_symbols"), "match_symbols");
     for (const YamlPtr& item : fields.items("import")) add_import(*module, *item);
     for (const YamlEntry& entry : fields.entries("components")) {
       if (is_ignored_key(entry.key.text)) continue;

@@ -254,6 +254,13 @@ void Elaborator::check_indices_in(const Syntax& target) const {
   }
 }
 
+std::optional<Dim> Elaborator::stack_size(const Syntax& target) {
+  const bool may_count =
+      target.args.size() > 1 && (target.args[1].is(Form::Name) || target.args[1].is(Form::Operator));
+  return may_count && builder_.in_block() ? frame_.stack_size(index_value(target.args[1]).expr)
+                                          : std::nullopt;
+}
+
 Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& value, Shape& shape) {
   Part part{{}, value.shape};
   const std::vector<Expr> remaining = whole_axes(value.shape);
@@ -287,7 +294,10 @@ Elaborator::Part Elaborator::new_local_part(const Syntax& target, const Term& va
   if (slices > remaining.size()) throw refuse(target);
   for (size_t n = 1; n < target.args.size(); ++n) {
     const Syntax& item = target.args[n];
-    if (item.is(Form::Ellipsis) || is_whole_axis(item)) {
+    if (const std::optional<Dim> passes = n == 1 ? stack_size(target) : std::nullopt) {
+      shape.push_back(builder_.at_least_zero(*passes));
+      part.subscripts.push_back(integer(item));
+    } else if (item.is(Form::Ellipsis) || is_whole_axis(item)) {
       add_remaining(
           std::min(item.is(Form::Ellipsis) ? remaining.size() - slices : 1, remaining.size() - next));
     } else if (item.is(Form::Spread)) {
@@ -318,6 +328,7 @@ void Elaborator::define_local(const Target& target, const Term& value, const std
   if (before != nullptr && value.untyped && family_of(value.type) <= family_of(before->type))
     tensor.type = before->type;
   const Part part = new_local_part(*target.syntax, value, tensor.shape);
+  if (stack_size(*target.syntax)) tensor.value = frame_.start_stack(target.name, tensor.type, tensor.shape);
   const Expr stored = stored_expr(convert_term(value, tensor.type, fmt::format("'{}'", target.name)));
   emit_equation(target, part, std::move(tensor), stored, std::nullopt, name);
 }

@@ -174,9 +174,32 @@ void Frame::run_while(const WhileBlock& block, const Location& at) {
   run_loop(std::move(loop), block.body, at, &block.condition);
 }
 
+std::vector<ValueId> Frame::run_pass(Loop& loop, const std::vector<Statement>& body) {
+  const std::optional<Dim> passes = as_dim(loop.range.end);
+  const bool can_stack =
+      !loop.test && loop.step == 1 && as_dim(loop.range.begin) == Dim(0) && passes && !has_indices(*passes);
+  const Temporarily stacking(stacking_, can_stack ? std::optional(Stacking{loop.range}) : std::nullopt);
+  builder_.open_block(loop.test ? std::nullopt : std::optional<Range>(values_of(loop)));
+  run(body);
+  loop.body.nodes = builder_.close_block();
+  return stacking_ ? stacking_->stacks : std::vector<ValueId>();
+}
+
+std::optional<Dim> Frame::stack_size(const Expr& position) const {
+  if (!stacking_) return std::nullopt;
+  const Dim pass = Dim::index(stacking_->range.index);
+  const Dim passes = *as_dim(stacking_->range.end);
+  if (as_dim(position) != pass && as_dim(position) != passes - 1 - pass) return std::nullopt;
+  return passes;
+}
+
+ValueId Frame::start_stack(const std::string& name, DType type, const Shape& shape) {
+  return stacking_->stacks.emplace_back(builder_.add_value(name, type, shape));
+}
+
 void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Location& at,
                      const Expression* condition) {
-  const Snapshot before = snapshot({&body});
+  Snapshot before = snapshot({&body});
   std::vector<ValueId> initial;
   std::vector<std::string> names;
   for (const auto& [name, binding] : before) {
@@ -195,11 +218,13 @@ void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Locati
     const ValueId result = builder_.materialize(goes_on, "condition", condition->source.at);
     loop.test = Block{builder_.close_block(), {result}};
   }
-  {
-    const Temporarily carried(carried_, std::set<std::string>(names.begin(), names.end()));
-    builder_.open_block(condition == nullptr ? std::optional<Range>(values_of(loop)) : std::nullopt);
-    run(body);
-    loop.body.nodes = builder_.close_block();
+  const Temporarily carried_names(carried_, std::set<std::string>(names.begin(), names.end()));
+  for (const ValueId id : run_pass(loop, body)) {
+    const Value stack = builder_.value(id);
+    names.push_back(stack.name);
+    initial.push_back(builder_.zeros(stack.name, stack.type, stack.shape, at));
+    loop.carried.push_back(id);
+    before[stack.name] = TensorBinding{id, stack.type, stack.shape, Kind::Local, false};
   }
 
   Node node{.op = Loop{}, .at = at};
@@ -287,6 +312,7 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const std::set
     outer.insert(name);
   }
   const Temporarily carried(carried_, std::move(outer));
+  const Temporarily stacking(stacking_, std::optional<Stacking>());
   std::array<Block, 2> blocks;
   std::array<Snapshot, 2> ends;
   for (size_t side = 0; side < 2; ++side) {
@@ -324,7 +350,8 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const std::set
     TensorBinding merged = *then;
     node.outputs.push_back(merged.value = builder_.add_value(name, merged.type, merged.shape));
     if (!symbols.empty() && builder_.is_known(then->value) && builder_.is_known(otherwise->value)) {
-      builder_.supply(merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); });
+      builder_.supply(
+          merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); }, false);
     }
     merged.was_untyped = false;
     scope_.names.insert_or_assign(name, std::move(merged));

@@ -38,7 +38,7 @@ void assign_slots(Node& node) {
   });
 }
 
-Builder::Builder() : blocks_(1) {}
+Builder::Builder(Options options) : options_(options), blocks_(1) {}
 
 ValueId Builder::add_value(const std::string& name, DType type, Shape shape) {
   return graph_.add({name, type, std::move(shape), 0, name});
@@ -63,6 +63,7 @@ void Builder::emit(Node node) {
     }
   }
   remember(node);
+  if (options_.folds && fold(node)) return;
   blocks_.back().nodes.push_back(std::move(node));
 }
 
@@ -153,6 +154,7 @@ bool Builder::is_loop_variable(const std::string& index) const {
 
 Graph Builder::finish() {
   graph_.nodes = close_block();
+  if (options_.folds) drop_unused_lists();
   return std::move(graph_);
 }
 
@@ -185,19 +187,23 @@ void Builder::assume_size(const Dim& size) {
     assumed_.assume(apply(Op::GreaterEqual, {poly(size), Expr()}));
 }
 
-Dim Builder::at_least_zero(const Dim& size) const {
-  if (size.is_constant()) return max(size, 0);
+Facts Builder::facts() const {
   Facts facts = assumed_;
   for (const OpenBlock& block : blocks_) {
     for (const auto& [symbols, condition] : block.checked) facts.assume(condition);
   }
-  return facts.proves_nonnegative(size) ? size : max(size, 0);
+  return facts;
+}
+
+Dim Builder::at_least_zero(const Dim& size) const {
+  return !size.is_constant() && facts().proves_nonnegative(size) ? size : max(size, 0);
 }
 
 void Builder::require_equal(const Dim& a, const Dim& b, const Location& at,
                             const std::function<std::string()>& message) {
   if (a == b) return;
-  if ((a - b).is_constant() || (is_bare_symbol(a) && is_bare_symbol(b))) throw Error(at, "{}", message());
+  const bool are_strangers = is_bare_symbol(a) && is_bare_symbol(b) && !options_.matches_symbols;
+  if ((a - b).is_constant() || are_strangers) throw Error(at, "{}", message());
   require(apply(Op::Equal, {poly(a), poly(b)}), at, message);
 }
 

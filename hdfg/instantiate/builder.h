@@ -8,6 +8,7 @@
 
 #include "hdfg/facts.h"
 #include "hdfg/graph.h"
+#include "hdfg/instantiate/symbolic.h"
 #include "hdfg/instantiate/term.h"
 
 namespace hdfg::instantiation {
@@ -26,10 +27,16 @@ class Builder {
   /// Gives a param's elements when they are first needed, or throws Unavailable.
   using Supplier = std::function<Contents()>;
 
-  Builder();
+  struct Options {
+    bool matches_symbols = false;  ///< Two different symbols that meet are checked at run time.
+    bool folds = false;  ///< Small values that need no weights are written out, and dropped if unused.
+  };
+
+  explicit Builder(Options options);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
+  [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Value& value(ValueId id) const { return graph_.value(id); }
   ValueId add_value(const std::string& name, DType type, Shape shape);
@@ -61,6 +68,8 @@ class Builder {
   /// Throws where the condition is false, and adds a Check where only the run can tell.
   void require(const Expr& condition, const Location& at, const std::function<std::string()>& message);
   void require_size(const Dim& size, const Location& at, const std::function<std::string()>& what);
+  /// What the checks so far show of the symbols.
+  [[nodiscard]] Facts facts() const;
   /// `max(size, 0)`, in its plain form where the checks so far show its sign.
   [[nodiscard]] Dim at_least_zero(const Dim& size) const;
   /// Notes a size that a caller has checked.
@@ -72,12 +81,16 @@ class Builder {
   Shape broadcast(const Shape& a, const Shape& b, const Location& at,
                   const std::function<std::string()>& message);
 
-  void supply(ValueId param, Supplier supplier);
+  void supply(ValueId id, Supplier supplier, bool needs_weights);
   /// For a value that a node will define later, from known values only.
-  void promise(ValueId id) { known_[id]; }
+  void promise(ValueId id) { known_[id].needs_weights = true; }
   [[nodiscard]] bool is_known(ValueId id) const { return known_.contains(id); }
   /// The name of something in `expr` that is not known at translation; empty if there is none.
   [[nodiscard]] std::string unknown_in(const Expr& expr) const;
+  /// Whether evaluating a known expression would fix a param that is no setting.
+  [[nodiscard]] bool needs_weights(const Expr& expr) const;
+  /// The elements of a small value, where they can be had without weights.
+  std::optional<List> plain_contents(ValueId id);
   /// These throw Unavailable.
   const Contents& contents(ValueId id);
   Contents evaluate(const Term& term);
@@ -96,12 +109,17 @@ class Builder {
     std::shared_ptr<const Node> recipe = {};
     Supplier supplier = {};
     std::optional<Contents> contents = {};
+    bool needs_weights = false;
   };
 
   [[nodiscard]] Node definition(ValueId output, const Term& term, const std::vector<Range>& leading) const;
   void remember(const Node& node);
-  std::vector<Contents> run(const Node& node);
+  Evaluation run(const Node& node);
+  /// Emits the results of a node in its place, if they are small and can be had without weights.
+  bool fold(const Node& node);
+  void drop_unused_lists();
 
+  Options options_;
   Graph graph_;
   std::vector<OpenBlock> blocks_;
   Facts assumed_;

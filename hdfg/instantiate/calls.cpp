@@ -261,7 +261,10 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
     builder_.graph().value(result).alias = port.name;
     if (is_known) builder_.promise(result);
     unnamed_results_.insert(result);
-    Term entry = entry_of(result, inner.type, mapping, whole_axes(inner.shape), inner.shape);
+    const auto known = made.known_outputs.find(port.name);
+    Term entry = known != made.known_outputs.end()
+                     ? list_term(known->second)
+                     : entry_of(result, inner.type, mapping, whole_axes(inner.shape), inner.shape);
     (port.kind == Kind::State ? state_writes_[*write++].second : results.emplace_back()) = std::move(entry);
   }
   if (is_guarded) names.emplace_back("runs");

@@ -1,9 +1,10 @@
 // Gives meaning to the syntax of one statement or declaration.
 //
-// Its parts: expressions.cpp (operators, lists, reductions), subscripts.cpp, declarations.cpp (sizes and
-// defaults), calls.cpp and assignment.cpp.
+// Its parts: expressions.cpp (operators, lists, reductions), queries.cpp, subscripts.cpp, declarations.cpp
+// (sizes and defaults), calls.cpp and assignment.cpp.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <string>
@@ -13,6 +14,10 @@
 #include "hdfg/instantiate/indices.h"
 
 namespace hdfg::instantiation {
+
+/// The functions that ask about a tensor or a condition, and read no data for it.
+inline constexpr auto kQueries = std::to_array<std::string_view>(
+    {"shape", "cast_like", "is_integer", "is_float", "is_signed", "bit_width", "proven"});
 
 class Elaborator {
  public:
@@ -122,6 +127,11 @@ class Elaborator {
   Term function(const Syntax& call);
   Term plain_value(const Syntax& syntax);
 
+  // queries.cpp
+  Term query(const Syntax& call);
+  DType type_of(const Syntax& syntax);
+  Term proven(const Term& condition);
+
   // subscripts.cpp
   Index& new_index(const std::string& name, const Location& at);
   Index& bind_index(const std::string& name, const Location& at);
@@ -160,6 +170,8 @@ class Elaborator {
   void write_state();
   void check_indices_in(const Syntax& target) const;
   void define_local(const Target& target, const Term& value, const std::string& name);
+  /// The number of passes, where each pass of a loop gives the target one row.
+  std::optional<Dim> stack_size(const Syntax& target);
   Part new_local_part(const Syntax& target, const Term& value, Shape& shape);
   void write(const Target& target, const Term& value, std::optional<Op> update, const std::string& name);
   void emit_equation(const Target& target, const Part& part, TensorBinding tensor, const Expr& value,

@@ -25,6 +25,7 @@ std::optional<double> named_constant(const std::string& name) {
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names = {"clip", "len", "sum", "prod", "mean", "any", "all"};
+  names.insert(names.end(), kQueries.begin(), kQueries.end());
   for (const OpInfo& row : all_ops()) {
     if (row.arity > 0 && row.symbol.empty()) names.emplace_back(row.name);
   }
@@ -170,8 +171,7 @@ Term Elaborator::name_value(const Syntax& name) {
   const auto* numbers = std::get_if<StaticBinding>(binding);
   if (numbers == nullptr)
     throw Error(name.at, "'{}' is {}, and a number is needed here", name.text, role_of(*binding));
-  const Shape shape = to_shape(numbers->list.shape);
-  Term term = stored_term(read_list(numbers->list, whole_axes(shape)), shape);
+  Term term = list_term(numbers->list);
   term.untyped = numbers->untyped;
   return term;
 }
@@ -435,6 +435,10 @@ Term Elaborator::function(const Syntax& call) {
   }
   for (const Syntax& argument : call.args) {
     if (argument.is(Form::Keyword)) throw Error(argument.at, "the function '{}' takes no keywords", name);
+  }
+  if (std::ranges::count(kQueries, name) > 0) {
+    check_count(call, name == "cast_like" ? 2 : 1, false);
+    return query(call);
   }
   const std::optional<Op> op = parse_op(name);
   const bool is_extreme = op == Op::Min || op == Op::Max;

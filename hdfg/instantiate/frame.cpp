@@ -80,12 +80,15 @@ std::vector<Setting> settings_of(const Template& component, const Survey& survey
   return settings;
 }
 
-Frame::Frame(Instantiator& instantiator, const ComponentRef& component, Scope scope, std::string path)
+Frame::Frame(Instantiator& instantiator, const ComponentRef& component, Scope scope, std::string path,
+             bool matches_symbols)
     : instantiator_(instantiator),
       component_(component),
       survey_(instantiator.survey_of(*component.definition)),
       scope_(std::move(scope)),
-      path_(std::move(path)) {}
+      path_(std::move(path)),
+      builder_({.matches_symbols = matches_symbols || component.module->match_symbols,
+                .folds = std::ranges::any_of(component.definition->args, &Declaration::is_open)}) {}
 
 void Frame::add_port(const Declaration& declared, Port port) {
   port.at = declared.at();
@@ -107,7 +110,7 @@ void Frame::accept(const std::vector<Request::Argument>& arguments) {
     const std::string name = declared.is_variadic ? names.counted(declared.name) : declared.name;
     const ValueId value = builder_.add_value(name, argument.type, argument.shape);
     for (const Dim& size : argument.shape) builder_.assume_size(size);
-    if (argument.supplier) builder_.supply(value, argument.supplier);
+    if (argument.supplier) builder_.supply(value, argument.supplier, argument.needs_weights);
     add_port(declared, {name, declared.kind, value});
     if (!declared.is_variadic) continue;
     variadic.values.push_back(value);
@@ -174,14 +177,20 @@ Contents Frame::external_contents(const Declaration& declared) {
 
 void Frame::declare_external(const Declaration& declared, Kind kind) try {
   if (declared.holds != Declaration::Holds::Numbers) return declare_word(declared);
+  declare_external(declared, kind, scope_.type_of(declared), Elaborator(*this).declared_shape(declared));
+} catch (Error& error) {
+  error.locate(declared.at());
+  throw;
+}
+
+void Frame::declare_external(const Declaration& declared, Kind kind, DType type, const Shape& shape) {
   const std::string flat = join_scope(path_, declared.name);
-  const DType type = scope_.type_of(declared);
-  const Shape shape = Elaborator(*this).declared_shape(declared);
   Default initial = default_of(declared, type, shape);
   const ValueId value = builder_.add_value(declared.name, type, shape);
   add_port(declared, {.name = declared.name, .kind = kind, .incoming = value, .initial = std::move(initial)});
   if (!is_param(kind)) return;
-  builder_.supply(value, [this, &declared] { return external_contents(declared); });
+  builder_.supply(
+      value, [this, &declared] { return external_contents(declared); }, !may_be_setting(type, shape));
   if (!is_param(declared.kind) || !may_be_setting(type, shape)) return;
   traits_.reads_given = true;
   if (!instantiator_.given().has(flat) &&
@@ -192,14 +201,12 @@ void Frame::declare_external(const Declaration& declared, Kind kind) try {
     ports_.erase(&declared);
     instantiator_.used_values().erase(flat);
   }
-} catch (Error& error) {
-  error.locate(declared.at());
-  throw;
 }
 
 void Frame::declare_local(const Declaration& declared) {
   if (declared.kind == Kind::State || is_param(declared.kind))
     return declare_external(declared, declared.kind);
+  if (declared.is_open) return add_port(declared, {declared.name, Kind::Output});
   Elaborator elaborator(*this);
   TensorBinding tensor{kNone, scope_.type_of(declared), elaborator.declared_shape(declared), declared.kind};
   if (declared.has_default()) {
@@ -275,16 +282,39 @@ void Frame::check_requirements(bool all) {
   }
 }
 
+void Frame::check_outputs_written() const {
+  for (const Declaration& declared : definition().args) {
+    if (declared.kind != Kind::Output || written_.contains(declared.name)) continue;
+    throw Error(declared.at(), "the output '{}' of '{}' is never written", declared.name, component_.name());
+  }
+}
+
+const TensorBinding& Frame::final_tensor(const Declaration& declared) const {
+  if (const auto* tensor = scope_.find_as<TensorBinding>(declared.name)) return *tensor;
+  const Remark* reason = why_ended(declared.name);
+  Error error(declared.at(), "the output '{}' of '{}' has no value: {}", declared.name, component_.name(),
+              reason != nullptr ? reason->message : "only a dropped branch assigns it");
+  if (reason != nullptr) error.note(reason->at, "the block is here");
+  throw std::move(error);
+}
+
+std::map<std::string, List> Frame::known_outputs() {
+  std::map<std::string, List> known;
+  for (const Declaration& declared : definition().args) {
+    // The top has no caller to tell.
+    if (!declared.is_open || declared.kind != Kind::Output || path_.empty()) continue;
+    if (std::optional<List> list = builder_.plain_contents(final_tensor(declared).value))
+      known.emplace(declared.name, std::move(*list));
+  }
+  return known;
+}
+
 std::vector<Port> Frame::finish_ports(const std::vector<Declaration>& declarations) {
   std::vector<Port> ports;
   for (const Declaration& declared : declarations) {
-    if (declared.kind == Kind::Output && !written_.contains(declared.name)) {
-      throw Error(declared.at(), "the output '{}' of '{}' is never written", declared.name,
-                  component_.name());
-    }
     for (Port& port : ports_[&declared]) {
       if (port.kind == Kind::Output || port.kind == Kind::State) {
-        port.outgoing = current(declared.name, *scope_.find_as<TensorBinding>(declared.name), declared.at());
+        port.outgoing = current(declared.name, final_tensor(declared), declared.at());
       }
       ports.push_back(std::move(port));
     }
@@ -332,12 +362,14 @@ Specialisation Frame::build() {
   for (const std::string& label : survey_.taken_scopes) scopes_.reserve(label);
   run(definition().body);
 
+  check_outputs_written();
+  std::map<std::string, List> known = known_outputs();
   builder_.graph().arguments = finish_ports(definition().args);
   builder_.graph().variables = finish_ports(definition().locals);
   warn_about_names();
   Graph graph = builder_.finish();
   drop_absent_params(graph);
-  return {std::make_shared<const Graph>(std::move(graph)), traits_};
+  return {std::make_shared<const Graph>(std::move(graph)), traits_, std::move(known)};
 }
 
 const std::string* Frame::scope_of(const Syntax& call) const {
@@ -347,7 +379,8 @@ const std::string* Frame::scope_of(const Syntax& call) const {
 
 bool Frame::is_assigned_once(const std::string& name) const {
   const auto found = written_.find(name);
-  return found != written_.end() && found->second.count == 1;
+  return found != written_.end() && found->second.count == 1 &&
+         std::ranges::count(definition().args, name, &Declaration::name) == 0;
 }
 
 const Remark* Frame::why_ended(const std::string& name) const {

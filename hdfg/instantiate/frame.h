@@ -16,13 +16,16 @@ namespace hdfg::instantiation {
 
 class Frame {
  public:
-  Frame(Instantiator& instantiator, const ComponentRef& component, Scope scope, std::string path);
+  Frame(Instantiator& instantiator, const ComponentRef& component, Scope scope, std::string path,
+        bool matches_symbols);
 
   /// Declares the arguments that a caller passes as tensors.
   void accept(const std::vector<Request::Argument>& arguments);
   /// Declares an argument of the top, or a private param or state: its value is given from outside, or its
   /// default.
   void declare_external(const Declaration& declared, Kind kind);
+  /// The same, with a type and shape that the declaration need not give.
+  void declare_external(const Declaration& declared, Kind kind, DType type, const Shape& shape);
   /// Declares the rest, and elaborates the body.
   Specialisation build();
 
@@ -37,14 +40,24 @@ class Frame {
 
   /// The scope of a call in the current statement, or null where no component may be called.
   [[nodiscard]] const std::string* scope_of(const Syntax& call) const;
+  /// Whether one statement assigns the name, and it is no output.
   [[nodiscard]] bool is_assigned_once(const std::string& name) const;
   /// Why a name that was assigned is no longer visible, or null.
   [[nodiscard]] const Remark* why_ended(const std::string& name) const;
   /// Whether the name is carried into the innermost run-time block, so that it must keep its type.
   [[nodiscard]] bool is_carried(const std::string& name) const { return carried_.contains(name); }
   void note_index(const std::string& name, const Location& at) { index_names_.emplace(name, at); }
+  /// The number of passes of the loop directly around here, if `position` is its `t` or `N - 1 - t`.
+  [[nodiscard]] std::optional<Dim> stack_size(const Expr& position) const;
+  /// Has that loop carry a new tensor, which outlives it. Gives its value at the start of a pass.
+  ValueId start_stack(const std::string& name, DType type, const Shape& shape);
 
  private:
+  /// A rolled loop whose passes can each fill one row of a new tensor.
+  struct Stacking {
+    Range range;
+    std::vector<ValueId> stacks = {};
+  };
   /// The bindings, before a run-time block, of the names that it writes.
   using Snapshot = std::map<std::string, std::optional<Binding>>;
 
@@ -58,6 +71,9 @@ class Frame {
   void check_requirements(bool all);
   void require(const Expression& condition);
   std::vector<Port> finish_ports(const std::vector<Declaration>& declarations);
+  void check_outputs_written() const;
+  [[nodiscard]] const TensorBinding& final_tensor(const Declaration& declared) const;
+  std::map<std::string, List> known_outputs();
   void warn_about_names();
 
   void run(const std::vector<Statement>& body);
@@ -67,6 +83,8 @@ class Frame {
   void run_while(const WhileBlock& block, const Location& at);
   void run_loop(Loop loop, const std::vector<Statement>& body, const Location& at,
                 const Expression* condition);
+  /// Elaborates a loop's body, and gives the stacks that it starts.
+  std::vector<ValueId> run_pass(Loop& loop, const std::vector<Statement>& body);
   void run_if(const IfBlock& block, const Location& at);
   /// `symbols` are those that would decide the condition if they were fixed.
   void run_branches(const IfBlock& block, ValueId condition, const std::set<std::string>& symbols,
@@ -97,6 +115,7 @@ class Frame {
   std::map<std::string, Location> index_names_;
   std::set<std::string> carried_;
   std::set<std::string> undecided_symbols_;
+  std::optional<Stacking> stacking_;
   int unrolled_depth_ = 0;
   bool under_dimension_test_ = false;
   bool unrolled_under_dimension_test_ = false;

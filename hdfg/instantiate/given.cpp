@@ -5,6 +5,7 @@
 
 #include "hdfg/bind.h"
 #include "hdfg/instantiate/builder.h"
+#include "hdfg/instantiate/typing.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/names.h"
 #include "hdfg/syntax/tensor_text.h"
@@ -52,6 +53,13 @@ std::optional<Tensor> GivenValues::peek(const std::string& name) const {
   Tensor tensor = as_tensor(value(name), name);
   if (is_text(name) && tensor.rank() == 0) return std::nullopt;
   return tensor;
+}
+
+InputSample GivenValues::sample(const std::string& name) const {
+  const Tensor tensor = as_tensor(value(name), name);
+  return {settled_type(
+              {.expr = {}, .type = tensor.type(), .untyped = is_text(name) && tensor.type() != DType::Bool}),
+          tensor.shape()};
 }
 
 Tensor GivenValues::take(const std::string& name, DType type, const Shape& shape) {

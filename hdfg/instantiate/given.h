@@ -19,6 +19,8 @@ class GivenValues {
   [[nodiscard]] bool has_any_under(const std::string& scope) const;
   /// The tensor as it was given, for its shape. Nothing for one typed number, which fits any shape.
   [[nodiscard]] std::optional<Tensor> peek(const std::string& name) const;
+  /// The type and shape that it was given in. Fractions that were typed are `f32`.
+  [[nodiscard]] InputSample sample(const std::string& name) const;
   [[nodiscard]] bool is_text(const std::string& name) const;
 
   [[nodiscard]] Tensor take(const std::string& name, DType type, const Shape& shape);

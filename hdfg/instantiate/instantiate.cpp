@@ -134,7 +134,7 @@ class TopBinder {
   /// The value that is given for a param, a state or a constant input, else that of its `file(…)`.
   [[nodiscard]] std::optional<Tensor> value_of(const Declaration& declared) const {
     if (declared.holds != Declaration::Holds::Numbers || declared.kind == Kind::Output ||
-        declared.kind == Kind::Local)
+        declared.kind == Kind::Local || declared.is_open)
       return std::nullopt;
     if (given_.has(declared.name)) return given_.peek(declared.name);
     if (!DefaultFiles::is_file_call(declared.initial) || sample_of(declared) != nullptr) return std::nullopt;
@@ -196,7 +196,7 @@ class TopBinder {
   void observe_samples() {
     for (const Declaration& declared : top_.definition->args) {
       const InputSample* sample = sample_of(declared);
-      if (sample == nullptr) continue;
+      if (sample == nullptr || declared.is_open) continue;
       const bool has_fixed_rank = std::ranges::none_of(declared.shape, [](const Syntax& item) {
         return item.is(Form::Ellipsis) || item.is(Form::Spread);
       });
@@ -259,8 +259,22 @@ class TopBinder {
     return symbols;
   }
 
+  void declare_open(const Declaration& declared) {
+    const bool is_given = given_.has(declared.name);
+    if (!is_given && sample_of(declared) == nullptr) {
+      throw Error(declared.at(),
+                  "nothing gives the open input '{0}' of the top a type and shape; declare them, as in '{0}: "
+                  "input f32[N]', or give it a value",
+                  declared.name);
+    }
+    const InputSample sample = is_given ? given_.sample(declared.name) : *sample_of(declared);
+    frame_.declare_external(declared, is_given ? Kind::Const : Kind::Input, sample.type,
+                            to_shape(sample.shape));
+  }
+
   void declare(const Declaration& declared) {
     std::erase(waiting_, &declared);
+    if (declared.is_open) return declare_open(declared);
     std::optional<Shape>& ellipsis = frame_.scope().ellipsis;
     const std::optional<Shape> result = ellipsis;
     const auto item = std::ranges::find(declared.shape, Form::Ellipsis, &Syntax::form);
@@ -315,18 +329,46 @@ void check_flat_names(const Graph& top) {
   }
 }
 
+/// The design's own values that the user does not override. Their names mean nothing under another top.
+NamedTensors own_values(const Module& design, const ComponentRef& top, const Bindings& bindings) {
+  if (design.values.empty()) return {};
+  const std::optional<ComponentRef> own = bindings.top.empty() ? top : own_top(design);
+  if (own && own->definition != top.definition) return {};
+  const GivenValues given(bindings);
+  NamedTensors values = design.values;
+  std::erase_if(values, [&](const auto& entry) {
+    return given.has(entry.first) || given.has(slashed_name(entry.first));
+  });
+  return values;
+}
+
+/// A design's file may hold values that it has no use for, as those of a dropped branch are.
+void drop_spare_values(const Graph& top, const NamedTensors& own, NamedTensors& values) {
+  if (own.empty()) return;
+  std::set<std::string> wanted;
+  for (const Port& port : top.arguments) wanted.insert(port.name);
+  for (const Variable& variable : variables_of(top)) wanted.insert(variable.name);
+  for (const auto& [name, unused] : own) {
+    if (!wanted.contains(name) && !wanted.contains(slashed_name(name))) values.erase(name);
+  }
+}
+
 }  // namespace
 
 Program instantiate(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings) {
-  Instantiator instantiator(bindings, warnings);
   const ComponentRef top = choose_top(design, bindings.top);
-  Frame frame(instantiator, top, Scope{top.module}, {});
+  const NamedTensors own = own_values(design, top, bindings);
+  Bindings all = bindings;
+  all.param_files.insert(own.begin(), own.end());
+  Instantiator instantiator(all, warnings);
+  Frame frame(instantiator, top, Scope{top.module}, {}, design.match_symbols);
   Program program;
-  program.symbols = TopBinder(frame, top, design, bindings).run();
+  program.symbols = TopBinder(frame, top, design, all).run();
   program.top = frame.build().graph;
   check_flat_names(*program.top);
   program.values = std::move(instantiator.used_values());
-  const Bindings rest = instantiator.given().remaining();
+  Bindings rest = instantiator.given().remaining();
+  drop_spare_values(*program.top, own, rest.param_files);
   return rest.params.empty() && rest.param_files.empty() ? program : hdfg::bind(program, rest, warnings);
 }
 

@@ -23,7 +23,11 @@ std::string key_of(const Request& request, const Survey& survey) {
     add(setting.name);
     add(to_string(setting));
   }
-  for (const Request::Argument& argument : request.arguments) add(describe(argument.type, argument.shape));
+  for (const Request::Argument& argument : request.arguments) {
+    add(describe(argument.type, argument.shape));
+    if (argument.supplier) key += argument.needs_weights ? "w" : "k";
+  }
+  if (request.matches_symbols) key += ";m";
   return key;
 }
 
@@ -104,7 +108,7 @@ Specialisation Instantiator::build(Request request, const std::string& path, con
     };
   }
   const std::string scope = path.substr(stack_.empty() ? 0 : stack_.back().frame->path().size() + 1);
-  Frame frame(*this, request.component, std::move(request.scope), path);
+  Frame frame(*this, request.component, std::move(request.scope), path, request.matches_symbols);
   stack_.push_back({&frame, {at, fmt::format("in instance '{}' of '{}'", scope, request.component.name())}});
   try {
     frame.accept(request.arguments);

@@ -24,12 +24,14 @@ struct Request {
     const Declaration* declared;
     DType type;
     Shape shape;
-    Builder::Supplier supplier = {};  ///< Params only.
+    Builder::Supplier supplier = {};  ///< For a param, and an open input that is known.
+    bool needs_weights = true;
   };
 
   ComponentRef component;
   Scope scope;
   std::vector<Argument> arguments = {};
+  bool matches_symbols = false;  ///< As its caller does.
 };
 
 /// What an instance brings to its caller, from any depth.
@@ -44,7 +46,8 @@ struct Traits {
 struct Specialisation {
   GraphPtr graph;
   Traits traits;
-  /// The tensor params whose values shaped it, by position among the request's arguments.
+  std::map<std::string, List> known_outputs = {};  ///< Open outputs that are small and known, by name.
+  /// The arguments whose values shaped it, by position among the request's arguments.
   std::map<size_t, std::optional<Contents>> used_params = {};
 };
 

@@ -65,7 +65,8 @@ class CallBinder {
     for (const Declaration& declared : callee_.definition->args) take(declared);
     solve();
     for (const auto& [declared, given] : tensors_) {
-      if (declared->is_variadic) solver_.bind_variadic(*declared, given.terms, given.at);
+      if (declared->is_variadic && !declared->is_open)
+        solver_.bind_variadic(*declared, given.terms, given.at);
     }
     solve();
     check_solved();
@@ -96,6 +97,12 @@ class CallBinder {
     if (declared.kind == Kind::Output || scope_.find(declared.name) != nullptr) return;
     const auto given = tensors_.find(&declared);
     if (given == tensors_.end()) return waiting_.push_back(&declared);
+    if (declared.is_open) {
+      for (Term& term : given->second.terms) {
+        if (term.untyped) term = cast_term(term, settled_type(term));
+      }
+      return;
+    }
     const Location& at = given->second.at;
     const DType type = scope_.type_of(declared);
     for (Term& term : given->second.terms) {
@@ -195,13 +202,16 @@ class CallBinder {
       if (scope_.find_as<StaticBinding>(declared->name) != nullptr) continue;
       scope_.names.erase(declared->name);
       for (const Term& term : given.terms) {
-        arguments.push_back({declared, term.type, term.shape});
-        if (is_param(declared->kind))
-          arguments.back().supplier = [&builder = builder_, term] { return builder.evaluate(term); };
+        Request::Argument& argument =
+            arguments.emplace_back(Request::Argument{declared, term.type, term.shape});
+        if (is_param(declared->kind) || (declared->is_open && builder_.unknown_in(term.expr).empty()))
+          argument.supplier = [&builder = builder_, term] { return builder.evaluate(term); };
+        if (declared->is_open) argument.needs_weights = builder_.needs_weights(term.expr);
         terms.push_back(term);
       }
     }
-    return {{callee_, std::move(scope_), std::move(arguments)}, std::move(terms)};
+    return {{callee_, std::move(scope_), std::move(arguments), builder_.options().matches_symbols},
+            std::move(terms)};
   }
 
   Elaborator& elaborator_;

@@ -43,8 +43,8 @@ bool holds_sizes(DType type) { return type == DType::I32 || type == DType::I64; 
 /// As opposed to a hash, say, which is cast to `i32` in order to wrap.
 bool is_size(const Dim& dim) {
   constexpr int64_t kSmall = int64_t{1} << 16;
-  const auto is_small = [](int64_t factor) { return factor > -kSmall && factor < kSmall; };
-  return !has_indices(dim) && std::ranges::all_of(dim.terms(), is_small, &Monomial::coefficient);
+  const auto is_modest = [](int64_t factor) { return factor > -kSmall && factor < kSmall; };
+  return !has_indices(dim) && std::ranges::all_of(dim.terms(), is_modest, &Monomial::coefficient);
 }
 
 /// 1 where a condition on sizes holds, else 0.
@@ -114,6 +114,12 @@ Shape to_shape(const Sizes& sizes) { return {sizes.begin(), sizes.end()}; }
 
 int64_t element_count(const Sizes& sizes) { return product(to_shape(sizes)).offset(); }
 
+bool is_small(const Shape& shape) {
+  const std::optional<Sizes> sizes = constant_sizes(shape);
+  const auto is_short = [](int64_t size) { return size <= kMaxSettingSize; };
+  return sizes && std::ranges::all_of(*sizes, is_short) && element_count(*sizes) <= kMaxSettingSize;
+}
+
 Shape position_of(int64_t offset, const Sizes& sizes) {
   Shape position(sizes.size());
   for (size_t axis = sizes.size(); axis-- > 0; offset /= sizes[axis]) position[axis] = offset % sizes[axis];
@@ -139,6 +145,33 @@ List to_list(const Contents& contents) {
 
 Expr read_list(const List& list, std::span<const Expr> subscripts) {
   return read_part(list, subscripts, 0, 0);
+}
+
+Term list_term(const List& list) {
+  const Shape shape = to_shape(list.shape);
+  return stored_term(read_list(list, whole_axes(shape)), shape);
+}
+
+std::optional<Expr> element_of(const Contents& contents, const std::vector<Expr>& subscripts) {
+  const Tensor* tensor = std::get_if<Tensor>(&contents);
+  const Sizes& shape = tensor != nullptr ? tensor->shape() : std::get<List>(contents).shape;
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t position = subscripts[axis]->value.integer;
+    if (subscripts[axis]->op != Op::Const || position < 0 || position >= shape[axis]) return std::nullopt;
+    offset = offset * shape[axis] + position;
+  }
+  return tensor != nullptr ? constant(tensor->at(offset))
+                           : std::get<List>(contents).elements[static_cast<size_t>(offset)];
+}
+
+Contents simplest(List list) {
+  if (!std::ranges::all_of(list.elements, [](const Expr& element) { return element->op == Op::Const; }))
+    return list;
+  Tensor tensor(list.type, list.shape);
+  for (size_t n = 0; n < list.elements.size(); ++n)
+    tensor.set(static_cast<int64_t>(n), list.elements[n]->value);
+  return tensor;
 }
 
 std::string to_string(const List& list) { return part_to_string(list, 0, 0); }

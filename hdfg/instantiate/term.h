@@ -52,6 +52,8 @@ inline constexpr int64_t kMaxSettingSize = 64;
 
 [[nodiscard]] Shape to_shape(const Sizes& sizes);
 [[nodiscard]] int64_t element_count(const Sizes& sizes);
+/// Whether the shape is fixed, and has at most kMaxSettingSize elements.
+[[nodiscard]] bool is_small(const Shape& shape);
 /// The position of a row-major offset.
 [[nodiscard]] Shape position_of(int64_t offset, const Sizes& sizes);
 
@@ -60,6 +62,12 @@ inline constexpr int64_t kMaxSettingSize = 64;
 [[nodiscard]] List to_list(const Contents& contents);
 /// `list[subscripts]`, as a constant where the subscripts are, else as a Pick.
 [[nodiscard]] Expr read_list(const List& list, std::span<const Expr> subscripts);
+/// The whole of a list, written out.
+[[nodiscard]] Term list_term(const List& list);
+/// A tensor where every element is a constant.
+[[nodiscard]] Contents simplest(List list);
+/// The element that a Read names, if its subscripts are constants inside their axes.
+[[nodiscard]] std::optional<Expr> element_of(const Contents& contents, const std::vector<Expr>& subscripts);
 /// `3`, `[N, 2]`: for messages.
 [[nodiscard]] std::string to_string(const List& list);
 

@@ -101,6 +101,9 @@ std::shared_ptr<const Module> read_templates(const stored::Program& message, con
       if (given.size() < 0) throw damaged("a size is negative");
       is_new &= module.dims.emplace(given.name(), GivenSize{given.size(), tables.place(given)}).second;
     }
+    for (const stored::GivenValue& given : item.given())
+      is_new &= module.values.emplace(given.name(), tables.tensor(given.tensor())).second;
+    module.match_symbols = item.match_symbols();
     for (const stored::Import& imported : item.imports()) {
       is_new &=
           module.imports.emplace(imported.name(), entry_of(modules, imported.module(), "module")).second;

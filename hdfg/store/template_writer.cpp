@@ -33,6 +33,12 @@ class TemplateWriter {
       item.set_size(given.size);
       tables_.locate(given.at, item);
     }
+    for (const auto& [name, tensor] : module.values) {
+      stored::GivenValue& given = *message.add_given();
+      given.set_name(name);
+      given.set_tensor(tables_.tensor_id(tensor));
+    }
+    if (module.match_symbols) message.set_match_symbols(true);
     may_read_files_ = false;
     for (const auto& entry : module.components) write(entry.second, *message.add_templates());
     // Other modules go without, so that their bytes do not depend on where they are put.
