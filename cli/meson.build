@@ -11,5 +11,13 @@ cli_lib = static_library(
 
 commands = []
 foreach name, deps : {'draw': [visualize_dep], 'flatten': [visualize_dep], 'run': [], 'translate': []}
-  commands += executable('hdfg-' + name, name + '.cpp', link_with: cli_lib, dependencies: cli_deps + deps, install: true)
+  commands += executable(
+    'hdfg-' + name,
+    name + '.cpp',
+    # The linker keeps the first copy of a template's code, such as std::string's. This puts optimised ones first.
+    link_whole: core_lib,
+    link_with: cli_lib,
+    dependencies: cli_deps + deps,
+    install: true,
+  )
 endforeach

@@ -106,10 +106,13 @@ void run(const Options& options) {
   if (options.seed && !options.random) throw UsageError("--seed needs --random");
   const auto [program, feed] = prepare(options);
   const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
-  const TranslateOptions target{.target = options.target,
-                                .optimize = options.level != 0,
-                                .include_folders = options.design.include_folders()};
-  if (options.target != kReferenceTarget) options.design.warn(translation_warnings(program, target));
+  TranslateOptions target{.target = options.target,
+                          .optimize = options.level != 0,
+                          .include_folders = options.design.include_folders()};
+  if (options.target != kReferenceTarget) {
+    target = with_config(target);
+    options.design.warn(translation_warnings(program, target));
+  }
   const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);

@@ -26,16 +26,17 @@ void run(const Options& options) {
   if (options.target.empty()) throw UsageError("--target is required; --list-targets names the choices");
   if (options.folder.empty()) throw UsageError("-o DIR is required");
   const Program program = options.design.load();
-  const TranslateOptions target{.target = options.target,
-                                .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
-                                .optimize = options.level != 0,
-                                .include_folders = options.design.include_folders()};
+  const TranslateOptions target =
+      with_config({.target = options.target,
+                   .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
+                   .optimize = options.level != 0,
+                   .include_folders = options.design.include_folders(),
+                   .shares_weights = true});
   options.design.warn(translation_warnings(program, target));
   const std::vector<OutputFile> outputs = translate(program, target);
   std::vector<FileToWrite> files;
   files.reserve(outputs.size());
-  for (const OutputFile& output : outputs)
-    files.push_back({std::filesystem::path(options.folder) / output.name, output.bytes});
+  for (const OutputFile& output : outputs) files.push_back(output.in(options.folder));
   options.design.write(files);
 }
 

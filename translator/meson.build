@@ -1,4 +1,4 @@
-translator_parts = {'base': files('manifest.cpp', 'translate.cpp')}
+translator_parts = {'base': files('manifest.cpp', 'output_file.cpp', 'translate.cpp')}
 subdir('arrays')
 subdir('config')
 subdir('cpp')

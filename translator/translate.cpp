@@ -9,20 +9,35 @@
 #include "translator/python/python.h"
 
 namespace hdfg {
+namespace {
 
-std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
-  const TargetConfig config = load_config(options.target, options.include_folders);
+std::vector<OutputFile> files_for(const Program& program, const TranslateOptions& options) {
+  const TargetConfig& config = *options.config;
+  refuse_misspelt_operations(config, program);
   if (config.writer == "onnx") return onnx::translate_to_onnx(program, config, options);
   if (config.writer == "python") return python::translate_to_python(program, config, options);
   return cpp::translate_to_cpp(program, config, options).files;
 }
 
+}  // namespace
+
+TranslateOptions with_config(TranslateOptions options) {
+  if (!options.config)
+    options.config =
+        std::make_shared<const TargetConfig>(load_config(options.target, options.include_folders));
+  return options;
+}
+
+std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
+  std::vector<OutputFile> files = files_for(program, with_config(options));
+  if (!options.shares_weights) std::ranges::for_each(files, &OutputFile::join);
+  return files;
+}
+
 std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {
-  if (options.include_folders.empty() && std::ranges::count(built_in_configs(), options.target) > 0)
-    return {};
-  const TargetConfig config = load_config(options.target, options.include_folders);
-  refuse_misspelt_operations(config, program);
-  return idle_rule_warnings(config, program);
+  const std::shared_ptr<const TargetConfig> config = with_config(options).config;
+  refuse_misspelt_operations(*config, program);  // So that an error is not first told as a warning.
+  return idle_rule_warnings(*config, program);
 }
 
 std::vector<std::string> list_targets() { return built_in_configs(); }

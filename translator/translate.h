@@ -1,25 +1,29 @@
 // From a program to a target's files.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "hdfg/graph.h"
+#include "translator/output_file.h"
 
 namespace hdfg {
+
+struct TargetConfig;
 
 struct TranslateOptions {
   std::string target = "cpp";  ///< A built-in target, or the path of an op config.
   std::string name = "model";  ///< An identifier: the files' stem, and the prefix of the C functions.
   bool optimize = true;        ///< Off, each equation becomes plain loops of its own.
   std::vector<std::string> include_folders = {};  ///< Searched for `TARGET.yaml` before the built-in targets.
+  bool shares_weights = false;  ///< Leaves them in each file's `tail`, and does not copy them into `bytes`.
+  std::shared_ptr<const TargetConfig> config = {};  ///< That of `target`, where it has been read already.
 };
 
-struct OutputFile {
-  std::string name;  ///< With no folder.
-  std::string bytes;
-};
+/// `options` with its `config` loaded. Throws a located Error for a bad target.
+[[nodiscard]] TranslateOptions with_config(TranslateOptions options);
 
 /// Takes a hierarchical or a flat program. Throws Error for a bad target or name, a param that has no value,
 /// or what the target cannot do.

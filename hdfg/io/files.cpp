@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -28,14 +29,14 @@ Error cannot_write(const std::string& path, const std::error_code& reason) {
   return {whole_file(path), "cannot write this file: {}", reason.message()};
 }
 
-/// Writes `file.content` to `to`. A failure is told under the name that the user knows.
+/// Writes the file to `to`. A failure is told under the name that the user knows.
 void put(const FileToWrite& file, const fs::path& to, const char* mode) {
   const File stream(std::fopen(to.c_str(), mode));
-  const std::string_view bytes = file.content;
-  if (!stream || (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stream.get()) != 1) ||
-      std::fflush(stream.get()) != 0) {
+  const auto add = [&](std::string_view bytes) {
+    return bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream.get()) == 1;
+  };
+  if (!stream || !add(file.content) || !std::ranges::all_of(file.more, add) || std::fflush(stream.get()) != 0)
     throw cannot_write(file.path, last_failure());
-  }
 }
 
 /// New contents, held beside their files until all are written. What is not committed is removed.

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hdfg/diagnostic.h"
 
@@ -20,6 +21,7 @@ namespace hdfg {
 struct FileToWrite {
   std::string path;
   std::string_view content;
+  std::vector<std::string_view> more = {};  ///< What follows `content`, from elsewhere in memory.
 };
 
 /// Writes all of the files or, on failure, leaves each as it was. Makes missing folders.

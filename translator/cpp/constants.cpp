@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "hdfg/io/tensor_formats.h"
 #include "translator/runtime/weights.h"
 
 namespace hdfg::cpp {
@@ -10,6 +11,27 @@ namespace {
 /// Long arrays are slow to compile, and nobody reads them.
 constexpr int64_t kLongestArray = 1024;
 constexpr int64_t kMostElementsInSource = 32768;
+
+/// The mark, then each constant with zeros up to the next one's offset.
+void fill_file(const loops::Module& module, Constants& constants) {
+  constants.checksum = static_cast<uint64_t>(constants.in_file.bytes);
+  Tensor mark(DType::U8, {sizeof rt::kWeightsMark});
+  std::memcpy(mark.mutable_bytes().data(), rt::kWeightsMark, sizeof rt::kWeightsMark);
+  constants.file = {mark};
+  const auto add = [&](const std::string_view bytes) {
+    constants.checksum = rt::checksum(bytes.data(), bytes.size(), constants.checksum);
+  };
+  for (const auto& [buffer, offset] : constants.in_file.offsets) {
+    const std::string_view bytes = bytes_of(constants.file.emplace_back(module.buffer(buffer).data));
+    const size_t whole = bytes.size() / loops::kAlignment * loops::kAlignment;
+    add(bytes.substr(0, whole));
+    if (whole == bytes.size()) continue;
+    std::string last(bytes.substr(whole));
+    last.resize(loops::kAlignment);
+    add(last);
+    constants.file.emplace_back(DType::U8, Sizes{static_cast<int64_t>(whole + last.size() - bytes.size())});
+  }
+}
 
 }  // namespace
 
@@ -29,15 +51,7 @@ Constants place_constants(const loops::Module& module) {
       constants.in_file.append(module, buffer);
     }
   }
-  if (constants.in_file.offsets.empty()) return constants;
-  const auto bytes = static_cast<size_t>(constants.in_file.bytes);
-  constants.file.assign(rt::kWeightsMark, sizeof rt::kWeightsMark).append(bytes, '\0');
-  char* const start = constants.file.data() + sizeof rt::kWeightsMark;
-  for (const auto& [buffer, offset] : constants.in_file.offsets) {
-    const std::span<const std::byte> data = module.buffer(buffer).data.bytes();
-    std::memcpy(start + offset, data.data(), data.size());
-  }
-  constants.checksum = rt::checksum(start, bytes);
+  if (!constants.in_file.offsets.empty()) fill_file(module, constants);
   return constants;
 }
 

@@ -13,8 +13,10 @@ namespace hdfg::cpp {
 struct Constants {
   std::vector<loops::BufferId> in_source;
   loops::Region in_file;
-  std::string file;  ///< Empty where there is no need for one.
+  std::vector<Tensor> file;  ///< Its parts, which share the module's memory.
   uint64_t checksum = 0;
+
+  [[nodiscard]] bool has_file() const { return !file.empty(); }
 };
 
 /// Leaves out those that nothing uses.

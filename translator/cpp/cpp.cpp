@@ -69,13 +69,13 @@ Translation translate_to_cpp(const Program& program, const TargetConfig& config,
   loops::Module module =
       lower(run_passes(mapped.program, options.optimize), machine_for(config, mapped, options.optimize));
   Constants constants = place_constants(module);
-  const bool has_weights = !constants.file.empty();
+  const bool has_weights = constants.has_file();
   WrittenSource source = write_source(module, constants, config, name);
   std::vector<OutputFile> files = {{name + ".h", write_header(module, config, name, has_weights)},
                                    {name + ".cpp", std::move(source.text)},
                                    {name + ".runtime.h", write_runtime(source.runtime_files, name)},
                                    {name + ".json", write_manifest(module, name, has_weights)}};
-  if (has_weights) files.push_back({name + ".weights", std::move(constants.file)});
+  if (has_weights) files.push_back({name + ".weights", "", std::move(constants.file)});
   return {std::move(module), std::move(files)};
 }
 

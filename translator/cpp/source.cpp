@@ -25,7 +25,7 @@ class SourceWriter {
         exprs_(module, config, names_),
         statements_(module, config, names_, exprs_) {
     exprs_.runtime_files = {"memory.h"};
-    if (!constants.file.empty()) exprs_.runtime_files.insert("weights.h");
+    if (constants.has_file()) exprs_.runtime_files.insert("weights.h");
     for (const BufferId buffer : constants.in_source) {
       if (!is_stored_as_bits(module.buffer(buffer).type)) exprs_.embedded.insert(buffer);
     }
@@ -84,7 +84,7 @@ class SourceWriter {
   Code instance() {
     Code members;
     if (has_workers()) members.add("int64_t workers = rt::count_workers();");
-    if (!constants_.file.empty()) members.add("rt::Memory weights;");
+    if (constants_.has_file()) members.add("rt::Memory weights;");
     if (!plan_.kept.offsets.empty())
       members.add("rt::Memory kept;  // State, and what is computed from constants.");
     if (has_arena()) members.add("rt::Memory arena;  // Temporaries.");
@@ -245,7 +245,7 @@ class SourceWriter {
       failed.push_back(has_layout() ? "reserve_arena(self) != 0"
                                     : fmt::format("!self->arena.reserve({})", plan_.fixed.bytes));
     }
-    if (!constants_.file.empty()) {
+    if (constants_.has_file()) {
       failed.push_back(fmt::format("!self->weights.reserve({})", constants_.in_file.bytes));
       failed.push_back(fmt::format("!rt::read_weights(weights_path, self->weights.at<char>(0), {}, {:#x}U)",
                                    constants_.in_file.bytes, constants_.checksum));
@@ -263,7 +263,7 @@ class SourceWriter {
     body.add("return self;");
     Code code;
     code.block(fmt::format("{0}_instance* {0}_create(const char* {1})", name_,
-                           constants_.file.empty() ? "/*weights_path*/" : "weights_path"),
+                           constants_.has_file() ? "weights_path" : "/*weights_path*/"),
                body);
     return code;
   }

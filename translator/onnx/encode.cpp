@@ -24,31 +24,47 @@ void encode_size(const Dim& size, TensorShapeProto::Dimension& message) {
   }
 }
 
+/// What stands on the wire before the `size` bytes of a field that is a message or a string.
+std::string field_head(int number, size_t size) {
+  constexpr unsigned kHasLength = 2;
+  constexpr unsigned kMore = 0x80;
+  std::string head(1, static_cast<char>(static_cast<unsigned>(number) << 3U | kHasLength));
+  for (; size >= kMore; size >>= 7U) head += static_cast<char>(size | kMore);
+  return head + static_cast<char>(size);
+}
+
+/// The library would copy each weight twice, so the fields that lead to their elements are written here.
 class Encoder {
  public:
   Encoder(const Model& model, const TargetConfig& config, const Settings& settings)
-      : model_(model), config_(config), settings_(settings), data_{model.graph.name + ".onnx.data", ""} {}
+      : model_(model),
+        config_(config),
+        settings_(settings),
+        file_{model.graph.name + ".onnx"},
+        data_{file_.name + ".data"} {}
 
   std::vector<OutputFile> run() && {
     ModelProto message;
     message.set_ir_version(settings_.ir_version);
     message.set_producer_name("hdfg");
     if (!model_.doc.empty()) message.set_doc_string(model_.doc);
-    encode_graph(model_.graph, *message.mutable_graph());
-    encode_initializers(*message.mutable_graph());
+    GraphProto graph;
+    encode_graph(model_.graph, graph);
+    add(graph.SerializeAsString());
+    add_initializers();
     for (const std::string& domain : domains_) {
       OperatorSetIdProto& set = *message.add_opset_import();
       const auto version = settings_.versions.find(domain);
       set.set_domain(domain);
       set.set_version(version != settings_.versions.end() ? version->second : 1);
     }
-    if (message.ByteSizeLong() > std::numeric_limits<int32_t>::max()) {
+    file_.bytes = message.SerializeAsString() + field_head(ModelProto::kGraphFieldNumber, graph_bytes_);
+    if (file_.bytes.size() + graph_bytes_ > std::numeric_limits<int32_t>::max()) {
       throw Error(
           {}, "the model is larger than the 2 GiB that an ONNX file can hold; lower 'external_data_above'");
     }
-    std::vector<OutputFile> files;
-    files.push_back({model_.graph.name + ".onnx", message.SerializeAsString()});
-    if (!data_.bytes.empty()) files.push_back(std::move(data_));
+    std::vector<OutputFile> files = {std::move(file_)};
+    if (!data_.tail.empty()) files.push_back(std::move(data_));
     return files;
   }
 
@@ -70,41 +86,47 @@ class Encoder {
     message.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
   }
 
-  void store_outside(std::string_view bytes, TensorProto& message) {
+  void store_outside(const Tensor& tensor, TensorProto& message) {
     const auto describe = [&](const char* key, const std::string& value) {
       StringStringEntryProto& entry = *message.add_external_data();
       entry.set_key(key);
       entry.set_value(value);
     };
-    data_.bytes.resize((data_.bytes.size() + kPageBytes - 1) / kPageBytes * kPageBytes);
+    const size_t offset = (data_bytes_ + kPageBytes - 1) / kPageBytes * kPageBytes;
+    data_.append(std::string(offset - data_bytes_, '\0'));
+    data_.tail.push_back(tensor);
+    data_bytes_ = offset + tensor.bytes().size();
     message.set_data_location(1);
     describe("location", data_.name);
-    describe("offset", std::to_string(data_.bytes.size()));
-    describe("length", std::to_string(bytes.size()));
-    data_.bytes += bytes;
+    describe("offset", std::to_string(offset));
+    describe("length", std::to_string(tensor.bytes().size()));
   }
 
-  void encode_initializers(GraphProto& graph) {
+  void add(const std::string& bytes) {
+    file_.append(bytes);
+    graph_bytes_ += bytes.size();
+  }
+
+  void add_initializer(const Edge& edge, bool is_outside) {
+    TensorProto message;
+    message.set_name(edge.name);
+    encode_layout(*edge.initializer, message);
+    if (is_outside) store_outside(*edge.initializer, message);
+    const size_t inside = is_outside ? 0 : edge.initializer->bytes().size();
+    const std::string fields = message.SerializeAsString() +
+                               (is_outside ? "" : field_head(TensorProto::kRawDataFieldNumber, inside));
+    add(field_head(GraphProto::kInitializerFieldNumber, fields.size() + inside) + fields);
+    if (!is_outside) file_.tail.push_back(*edge.initializer);
+    graph_bytes_ += inside;
+  }
+
+  void add_initializers() {
     size_t total = 0;
-    size_t count = 0;
-    for (const Edge& edge : model_.edges) {
-      if (!edge.initializer) continue;
-      total += edge.initializer->bytes().size();
-      ++count;
-    }
+    for (const Edge& edge : model_.edges) total += edge.initializer ? edge.initializer->bytes().size() : 0;
     const bool is_large = total > static_cast<size_t>(settings_.external_data_above);
-    if (is_large) data_.bytes.reserve(total + count * kPageBytes);
     for (const Edge& edge : model_.edges) {
-      if (!edge.initializer) continue;
-      TensorProto& message = *graph.add_initializer();
-      message.set_name(edge.name);
-      encode_layout(*edge.initializer, message);
-      const std::string_view bytes = bytes_of(*edge.initializer);
-      if (is_large && bytes.size() >= kLeastExternalBytes) {
-        store_outside(bytes, message);
-      } else {
-        message.set_raw_data(std::string(bytes));
-      }
+      if (edge.initializer)
+        add_initializer(edge, is_large && edge.initializer->bytes().size() >= kLeastExternalBytes);
     }
   }
 
@@ -184,7 +206,10 @@ class Encoder {
   const Model& model_;
   const TargetConfig& config_;
   const Settings& settings_;
+  OutputFile file_;  ///< Its tail is the graph.
   OutputFile data_;
+  size_t graph_bytes_ = 0;
+  size_t data_bytes_ = 0;
   std::set<std::string> domains_ = {""};
 };
 

@@ -70,7 +70,8 @@ class CppKernel::Loaded {
 
   Loaded(const Program& program, const SymbolValues& symbols, TranslateOptions options) : symbols_(symbols) {
     options.name = "model";
-    const TargetConfig config = load_config(options.target, options.include_folders);
+    options = with_config(std::move(options));
+    const TargetConfig& config = *options.config;
     cpp::Translation translation = cpp::translate_to_cpp(program, config, options);
     module_ = std::move(translation.module);
     for (const std::string& symbol : module_.symbols) {
@@ -81,7 +82,7 @@ class CppKernel::Loaded {
     const TemporaryFolder folder;
     for (OutputFile& file : translation.files) {
       if (file.name == "model.cpp") file.bytes += entry_source(module_, config);
-      write_file(folder / file.name, file.bytes);
+      write_files(std::array{file.in(folder / "")});
     }
     // Never closed: that would unload OpenMP from under its waiting threads.
     library_ = dlopen(build(folder, config).c_str(), RTLD_NOW | RTLD_LOCAL);

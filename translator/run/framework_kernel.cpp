@@ -50,8 +50,9 @@ class FrameworkKernel : public Runner {
   FrameworkKernel(Program program, SymbolValues symbols, const TranslateOptions& options,
                   std::shared_ptr<PythonDriver> driver)
       : program_(std::move(program)), symbols_(std::move(symbols)), driver_(std::move(driver)) {
-    for (const OutputFile& file : translate(program_, options)) write_file(folder_ / file.name, file.bytes);
-    const TargetConfig config = load_config(options.target, options.include_folders);
+    for (const OutputFile& file : translate(program_, options))
+      write_files(std::array{file.in(folder_ / "")});
+    const TargetConfig& config = *options.config;
     has_own_config_ = !config.folders.empty();
     list_ports();
     Json job = load_request(config);
@@ -187,7 +188,7 @@ std::unique_ptr<Runner> make_framework_kernel(const Program& program, const Symb
                                               TranslateOptions options,
                                               std::shared_ptr<PythonDriver> driver) {
   options.name = "model";
-  return std::make_unique<FrameworkKernel>(program, symbols, options, std::move(driver));
+  return std::make_unique<FrameworkKernel>(program, symbols, with_config(options), std::move(driver));
 }
 
 }  // namespace hdfg

@@ -51,9 +51,9 @@ std::function<double(int64_t)> Runner::stopwatch(const NamedTensors& inputs) {
 
 std::unique_ptr<Runner> make_runner(const Program& program, const TranslateOptions& options) {
   if (options.target == kReferenceTarget) return std::make_unique<ReferenceRunner>(program);
-  if (load_config(options.target, options.include_folders).writer != "cpp")
-    return make_framework_kernel(program, {}, options);
-  return std::make_unique<CppRunner>(program, options);
+  const TranslateOptions loaded = with_config(options);
+  if (loaded.config->writer != "cpp") return make_framework_kernel(program, {}, loaded);
+  return std::make_unique<CppRunner>(program, loaded);
 }
 
 NamedTensors Feed::inputs_of(int64_t step) const {

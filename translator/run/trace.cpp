@@ -42,7 +42,7 @@ bool is_outside_blocks(const Graph& graph, ValueId value) {
 
 Program flatten_for(const TranslateOptions& target, const Program& program, KeptCalls kept) {
   if (target.target == kReferenceTarget) return flatten(program);
-  TargetConfig config = load_config(target.target, target.include_folders);
+  TargetConfig config = *with_config(target).config;
   if (kept == KeptCalls::MappedByUser) {
     for (auto& [name, rules] : config.rules)
       std::erase_if(rules, [](const RulePtr& rule) { return rule->is_built_in; });
