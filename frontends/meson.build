@@ -1,3 +1,4 @@
+subdir('graphdef')
 subdir('onnx')
 
 frontends_lib = static_library(
@@ -6,4 +7,4 @@ frontends_lib = static_library(
   dependencies: core_dep,
   implicit_include_directories: false,
 )
-frontends_dep = declare_dependency(link_with: [frontends_lib, onnx_reader_lib], dependencies: core_dep)
+frontends_dep = declare_dependency(link_with: [frontends_lib, graphdef_lib, onnx_reader_lib], dependencies: core_dep)

@@ -1,0 +1,21 @@
+graphdef_proto = custom_target(
+  'graphdef_proto',
+  input: 'graphdef.proto',
+  output: ['graphdef.pb.cc', 'graphdef.pb.h'],
+  command: protoc_command,
+)
+graphdef_messages = static_library(
+  'hdfg_graphdef_messages',
+  graphdef_proto,
+  include_directories: root_include,
+  dependencies: protobuf_dep,
+  implicit_include_directories: false,
+)
+graphdef_lib = static_library(
+  'hdfg_graphdef',
+  files('file.cpp', 'graphdef.cpp', 'loops.cpp', 'nodes.cpp', 'opener.cpp', 'values.cpp'),
+  graphdef_proto[1],
+  link_with: graphdef_messages,
+  dependencies: core_dep,
+  implicit_include_directories: false,
+)
