@@ -17,7 +17,7 @@ namespace hdfg::instantiation {
 
 /// The functions that ask about a tensor or a condition, and read no data for it.
 inline constexpr auto kQueries = std::to_array<std::string_view>(
-    {"shape", "cast_like", "is_integer", "is_float", "is_signed", "bit_width", "proven"});
+    {"shape", "cast_like", "is_integer", "is_float", "is_signed", "bit_width", "proven", "exact_div"});
 
 class Elaborator {
  public:

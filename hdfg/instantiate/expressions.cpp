@@ -437,7 +437,7 @@ Term Elaborator::function(const Syntax& call) {
     if (argument.is(Form::Keyword)) throw Error(argument.at, "the function '{}' takes no keywords", name);
   }
   if (std::ranges::count(kQueries, name) > 0) {
-    check_count(call, name == "cast_like" ? 2 : 1, false);
+    check_count(call, name == "cast_like" || name == "exact_div" ? 2 : 1, false);
     return query(call);
   }
   const std::optional<Op> op = parse_op(name);

@@ -13,6 +13,11 @@ Term Elaborator::query(const Syntax& call) {
     const Term operand = value(first);
     return cast_term(operand, type_of(call.args[2]));
   }
+  if (name == "exact_div") {
+    const Dim whole = size(first, "an operand of 'exact_div'");
+    const Dim part = size(call.args[2], "an operand of 'exact_div'");
+    return untyped_term(poly(exact_div(whole, part).value_or(floor_div(whole, part))));
+  }
   const DType type = type_of(first);
   if (name == "bit_width") return untyped_term(poly(info(type).bits));
   return untyped_term(boolean(name == "is_integer" ? is_integer(type)
