@@ -144,11 +144,11 @@ components:
 
   cumsum:
     doc: The running sum along `axis`, in the type of `x`.
-    args:
+    args: &running_args
       - x: input T[...S]
       - axis: param i64 = -1
       - y: output T[...S]
-    let:
+    let: &running_sizes
       - along = [a == axis % len(S) for a < len(S)]
       - Across = 1 if along else S
     require: &axis_exists
@@ -158,6 +158,17 @@ components:
       - for: 1 <= t < S[axis % len(S)]
         do:
           - y[...(t if along else i)] += y[...(t - 1 if along else i)] for ...i < Across
+
+  cumprod:
+    doc: The running product along `axis`, in the type of `x`.
+    args: *running_args
+    let: *running_sizes
+    require: *axis_exists
+    body:
+      - y = x
+      - for: 1 <= t < S[axis % len(S)]
+        do:
+          - y[...(t if along else i)] *= y[...(t - 1 if along else i)] for ...i < Across
 
   argsort:
     doc: The positions that sort `x` along `axis`. Equal elements keep their order, and NaN is the greatest.

@@ -58,6 +58,7 @@ def ordering(rng):
     yield case("linalg.cumsum({})", partial(np.cumsum, axis=-1), normal(rng, 2, 5))
     counts = rng.integers(-4, 4, size=(7, 3), dtype=np.int32)
     yield case("linalg.cumsum({}, 0)", partial(np.cumsum, axis=0, dtype=np.int32), counts)
+    yield case("linalg.cumprod({}, 0)", partial(np.cumprod, axis=0, dtype=np.int32), counts)
 
     x = rng.choice([-np.inf, -1.5, -0.0, 0.0, 1, 2, np.inf, np.nan, -np.nan], size=(3, 21))
     yield case("linalg.sort({})", np.sort, x)
