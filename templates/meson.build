@@ -1,1 +1,2 @@
 resource_files += files('array.yaml', 'control.yaml', 'dsp.yaml', 'fallback.yaml', 'linalg.yaml', 'ml.yaml', 'nn.yaml')
+resource_files += files('onnx_array.yaml', 'onnx_math.yaml', 'onnx_ml.yaml')
