@@ -95,6 +95,8 @@ class CallBinder {
   /// Converts what is given for one argument, or puts it on the list of those that wait for their shape.
   void take(const Declaration& declared) {
     if (declared.kind == Kind::Output || scope_.find(declared.name) != nullptr) return;
+    if (declared.is_open && declared.has_default() && !tensors_.contains(&declared))
+      tensors_[&declared] = {{elaborator_.value(declared.initial)}, at_};
     const auto given = tensors_.find(&declared);
     if (given == tensors_.end()) return waiting_.push_back(&declared);
     if (declared.is_open) {

@@ -98,7 +98,7 @@ class Parser {
     return result;
   }
 
-  /// declaration := 'input' | 'output' | [kind] type ['[' [size {',' size}] ']'] ['=' expression]
+  /// declaration := ('input' | 'output' | [kind] type ['[' [size {',' size}] ']']) ['=' expression]
   void declaration(Declaration& result) {
     const auto kind = std::ranges::find(kKindNames, lower_case(peek().text));
     if (kind != kKindNames.end() && peek().sort == Sort::Name) {
@@ -109,9 +109,9 @@ class Parser {
       throw Error(peek().at, "'{}' is not one of the kinds input, output, state, param and const{}",
                   peek().text, did_you_mean(peek().text, kinds));
     }
-    result.is_open = peek().sort == Sort::End && (result.kind == Kind::Input || result.kind == Kind::Output);
-    if (result.is_open) return;
-    type(result);
+    result.is_open = (peek().sort == Sort::End || at_symbol("=")) &&
+                     (result.kind == Kind::Input || result.kind == Kind::Output);
+    if (!result.is_open) type(result);
     if (at_symbol("[")) items(result.shape, "]", [&] { return spread_or(Precedence::Conditional); });
     if (accept("=")) result.initial = expression();
   }

@@ -34,6 +34,12 @@ void check_error(const std::string& yaml, const std::string& words, const Bindin
   check_refusal([&] { static_cast<void>(load_yaml(yaml, bindings)); }, {words});
 }
 
+TEST_CASE("an open input that is left out has the type and shape of its default") {
+  const std::string same = component("same", "x: input = [true, false]; y: output", "y = x");
+  CHECK(output_types(design("x: input u8[N]; a: output; b: output", "a = same(); b = same(x)", same)) ==
+        "bool[2] u8[N]");
+}
+
 TEST_CASE("open arguments take the types and shapes that they are given") {
   const std::string same = component("same", "x: input; y: output", "y = x");
   CHECK(output_types(design("x: input u8[N, 3]; a: output; b: output; c: output; d: output; e: output",
