@@ -71,7 +71,7 @@ components:
       - &conv_steps stride > 0 and dilation > 0 and groups > 0
       - &conv_groups C == groups * GroupChannels and F % groups == 0
     body: &conv_equations
-      - if: any(padding != 0 or padding_end != 0)
+      - if: not all(proven(padding == 0 and padding_end == 0))
         then:
           - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...padding_end])
         else:
@@ -162,7 +162,7 @@ components:
       - kernel_size > 0 and stride > 0 and dilation > 0
       - padding >= 0 and padding_end >= 0
     body:
-      - if: any(padding + After > 0)
+      - if: not all(proven(padding + After == 0))
         then:
           - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After], value=T(-inf))
         else:
@@ -191,7 +191,7 @@ components:
       - kernel_size > 0 and stride > 0
       - padding >= 0 and padding_end >= 0
     body:
-      - if: any(padding + After > 0)
+      - if: not all(proven(padding + After == 0))
         then:
           - padded = array.pad(x, [0, 0, ...padding], [0, 0, ...After])
         else:
@@ -579,6 +579,32 @@ components:
       - y[h, n, i, e] = x[n, i, h * (E // num_heads) + e]
 
   # Recurrent networks
+
+  rnn:
+    doc: >
+      One layer of simple recurrent units over the steps, from the last to the first with `reverse`. `nonlinearity` is
+      "tanh" or "relu". Gives every step's output, and the final `h`.
+    args:
+      - x: input T[Steps, B, In]
+      - weight_ih: input T[H, In]
+      - weight_hh: input T[H, H]
+      - bias_ih: input T[H] = 0
+      - bias_hh: input T[H] = 0
+      - h0: input T[B, H] = 0
+      - reverse: param bool = false
+      - nonlinearity: param str = "tanh"
+      - y: output T[Steps, B, H]
+      - h: output T[B, H]
+    require:
+      - nonlinearity == "tanh" or nonlinearity == "relu"
+    body:
+      - drive = linear(x, weight_ih, bias_ih)
+      - h = h0
+      - for: t < Steps
+        do:
+          - z = drive[Steps - 1 - t if reverse else t] + linear(h, weight_hh, bias_hh)
+          - h = tanh(z) if nonlinearity == "tanh" else relu(z)
+          - y[Steps - 1 - t if reverse else t] = h
 
   lstm_cell:
     doc: One step of a long short-term memory. The gates are in the order input, forget, cell, output.

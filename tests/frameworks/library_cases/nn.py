@@ -170,6 +170,13 @@ def sequences(rng):
             lambda x, *rest, module=module: recurrent(module, x, *rest[4:], reverse=True),
             *(x, *weights, *start),
         )
+    for nonlinearity, reverse in (("tanh", False), ("relu", True)):
+        rnn = randomised(rng, torch.nn.RNN(3, 4, nonlinearity=nonlinearity))
+        yield torch_case(
+            f"nn.rnn({{}}, {four}, {{}}{spelled({'reverse': reverse, 'nonlinearity': nonlinearity})})",
+            lambda x, *rest, rnn=rnn, reverse=reverse: recurrent(rnn, x, rest[4], reverse=reverse),
+            *(x, *weights_of(rnn).values(), h),
+        )
 
 
 def losses(rng):
