@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <sstream>
 
-#include "frontends/load.h"
+#include "frontends/import/import.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/io/utf8.h"
 
@@ -23,11 +24,14 @@ bool any_loose(const GivenTensors& tensors) {
 }
 
 /// With `firm_only`, leaves out the tensors whose type or rank is still to be settled.
-Bindings with_tensors(Bindings bindings, const GivenTensors& params, const GivenTensors& inputs,
-                      bool has_steps, bool firm_only) {
+Bindings with_params(Bindings bindings, const GivenTensors& params, bool firm_only) {
   for (const auto& [name, given] : params) {
     if (!firm_only || !given.is_loose()) bindings.params.insert_or_assign(name, given.tensor);
   }
+  return bindings;
+}
+
+Bindings with_inputs(Bindings bindings, const GivenTensors& inputs, bool has_steps, bool firm_only) {
   for (const auto& [name, given] : inputs) {
     if (!firm_only || !given.is_loose())
       bindings.inputs[name] = {given.tensor.type(), given.tensor.shape(), has_steps};
@@ -37,12 +41,12 @@ Bindings with_tensors(Bindings bindings, const GivenTensors& params, const Given
 
 /// If no size will do, the first refusal is as good as any.
 Loaded load_with_made_up_dims(const std::string& path, Bindings bindings,
-                              const std::vector<std::string>& include_folders) {
+                              const std::vector<std::string>& include_folders, const ImportOptions& options) {
   std::exception_ptr first_refusal;
   for (const int64_t size : {8, 16, 12, 32, 60, 9, 2, 1}) {
     bindings.other_dims = size;
     try {
-      return load(path, bindings, include_folders);
+      return load(path, bindings, include_folders, options);
     } catch (const Error&) {
       if (!first_refusal) first_refusal = std::current_exception();
     }
@@ -53,7 +57,10 @@ Loaded load_with_made_up_dims(const std::string& path, Bindings bindings,
 }  // namespace
 
 void DesignOptions::declare(Command& command) {
-  command.option({"DESIGN", "", "A .yaml design, or a stored graph: .hdfg, .txtpb or .json"}, path_);
+  command.option({"DESIGN", "",
+                  "A .yaml design; a stored graph: .hdfg, .txtpb or .json;\nan ONNX model; or a frozen "
+                  "TensorFlow graph: .pb or .pbtxt"},
+                 path_);
   command.group("Design options");
   command.option({"--top", "NAME", "The top component"}, top_);
   command.option({"--dim", "NAME=SIZE", "Fix a dimension of the top component"}, dims_);
@@ -65,6 +72,22 @@ void DesignOptions::declare(Command& command) {
   command.option({"--params", "FILE", "Give many, from an .npz or .safetensors file"}, param_files_);
   command.option({"-I", "DIR", "Look for libraries and targets here first"}, include_folders_);
   command.flag("--strict", "Treat warnings as errors", strict_);
+  command.group("Model options");
+  command.option({"--outputs", "NAME,NAME", "Compute these tensors, instead of the model's own outputs"},
+                 outputs_);
+  command.option({"--shape", "NAME=SHAPE", "Declare an input's shape anew: x=[batch,3,224,224]"}, shapes_);
+  command.option({"--ops", "FILE", "An operator map, for operators of your own"}, operator_maps_);
+}
+
+ImportOptions DesignOptions::import_options() const {
+  if (!importing::is_model_file(path()) && !(outputs_.empty() && shapes_.empty() && operator_maps_.empty()))
+    throw UsageError("--outputs, --shape and --ops are for ONNX models and TensorFlow graphs");
+  ImportOptions options{.operator_maps = operator_maps_, .shapes = parse_assignments(shapes_, "--shape")};
+  for (const std::string& list : outputs_) {
+    std::istringstream names(list);
+    for (std::string name; std::getline(names >> std::ws, name, ',');) options.outputs.push_back(name);
+  }
+  return options;
 }
 
 const std::string& DesignOptions::path() const {
@@ -73,7 +96,8 @@ const std::string& DesignOptions::path() const {
 }
 
 bool DesignOptions::fixes_anything() const {
-  return !(top_.empty() && dims_.empty() && types_.empty() && params_.empty() && param_files_.empty());
+  return !(top_.empty() && dims_.empty() && types_.empty() && params_.empty() && param_files_.empty() &&
+           outputs_.empty() && shapes_.empty() && operator_maps_.empty());
 }
 
 Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
@@ -98,17 +122,23 @@ Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
 
 Program DesignOptions::load() const {
   GivenTensors no_inputs;
-  return load(no_inputs, std::nullopt, /*make_up_dims=*/false);
+  return load(no_inputs, {});
 }
 
-Program DesignOptions::load(GivenTensors& inputs, std::optional<int64_t> steps, bool make_up_dims) const {
+Program DesignOptions::load(GivenTensors& inputs, const RunSetting& setting) const {
   const std::string& design = path();
   GivenTensors params;
   const Bindings bindings = parse_bindings(params);
+  ImportOptions options = import_options();
+  options.sizes_may_follow_data = setting.is_interpreted;
+  for (const auto& [name, given] : inputs) options.run_inputs.emplace(name, given.tensor);
+  // A model fits a loose value to its input by itself, and may need it to be read at all.
+  const bool is_model = importing::is_model_file(design);
   const auto load_with = [&](bool firm_only) {
-    const Bindings all = with_tensors(bindings, params, inputs, steps.has_value(), firm_only);
-    if (make_up_dims) return load_with_made_up_dims(design, all, include_folders_);
-    return hdfg::load(design, all, include_folders_);
+    const Bindings all = with_inputs(with_params(bindings, params, firm_only && !is_model), inputs,
+                                     setting.steps.has_value(), firm_only);
+    if (setting.make_up_dims) return load_with_made_up_dims(design, all, include_folders_, options);
+    return hdfg::load(design, all, include_folders_, options);
   };
   if (any_loose(params) || any_loose(inputs)) {
     Program sketch;
@@ -119,11 +149,23 @@ Program DesignOptions::load(GivenTensors& inputs, std::optional<int64_t> steps, 
       sketch.top = std::make_shared<const Graph>();
     }
     settle(params, *sketch.top, std::nullopt);
-    settle(inputs, *sketch.top, steps);
+    settle(inputs, *sketch.top, setting.steps);
   }
   Loaded loaded = load_with(/*firm_only=*/false);
+  for (const std::string& name : loaded.constant_inputs) inputs.erase(name);
   warn(loaded.warnings);
   return std::move(loaded.program);
+}
+
+WrittenDesign DesignOptions::import_as_design(const std::string& output, const std::string& tensor_file,
+                                              int depth) const {
+  GivenTensors params;
+  const Bindings bindings = parse_bindings(params);
+  importing::Imported imported =
+      importing::import_model(path(), with_params(bindings, params, false), include_folders_,
+                              import_options(), {output, tensor_file, depth});
+  warn(imported.loaded.warnings);
+  return std::move(imported.written);
 }
 
 void DesignOptions::warn(const std::vector<Diagnostic>& warnings) const {

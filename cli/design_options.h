@@ -9,11 +9,21 @@
 
 #include "cli/command.h"
 #include "cli/given_tensor.h"
+#include "frontends/import/options.h"
 #include "hdfg/bindings.h"
 #include "hdfg/graph.h"
 #include "hdfg/io/files.h"
+#include "hdfg/print/design.h"
 
 namespace hdfg {
+
+/// How `hdfg-run` will use its inputs.
+struct RunSetting {
+  std::optional<int64_t> steps = {};
+  /// Gives the dimensions that stay open the first of a few small sizes that the design accepts.
+  bool make_up_dims = false;
+  bool is_interpreted = false;
+};
 
 class DesignOptions {
  public:
@@ -29,8 +39,13 @@ class DesignOptions {
   /// Loads the design and reports its warnings.
   [[nodiscard]] Program load() const;
   /// The same for a run on `inputs`, whose sizes and types fix what is open. Settles those that are loose.
-  /// `make_up_dims` gives the other dimensions the first of a few small sizes that the design accepts.
-  [[nodiscard]] Program load(GivenTensors& inputs, std::optional<int64_t> steps, bool make_up_dims) const;
+  /// Takes out those that become constants of a model.
+  [[nodiscard]] Program load(GivenTensors& inputs, const RunSetting& setting) const;
+  /// A model as a design at `output`, with `depth` levels of its scopes opened.
+  [[nodiscard]] WrittenDesign import_as_design(const std::string& output, const std::string& tensor_file,
+                                               int depth) const;
+  /// Throws UsageError if there are any, and the design is no model.
+  [[nodiscard]] ImportOptions import_options() const;
 
   /// Prints the warnings. With `--strict`, they are errors, and it throws.
   void warn(const std::vector<Diagnostic>& warnings) const;
@@ -49,6 +64,9 @@ class DesignOptions {
   std::vector<std::string> params_;
   std::vector<std::string> param_files_;
   std::vector<std::string> include_folders_;
+  std::vector<std::string> operator_maps_;
+  std::vector<std::string> outputs_;
+  std::vector<std::string> shapes_;
   bool strict_ = false;
 };
 

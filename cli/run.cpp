@@ -91,7 +91,8 @@ std::string duration_text(double seconds) {
 
 std::pair<Program, Feed> prepare(const Options& options) {
   GivenTensors inputs = read_inputs(options);
-  const Program loaded = options.design.load(inputs, options.steps, /*make_up_dims=*/options.random);
+  const Program loaded =
+      options.design.load(inputs, {options.steps, options.random, options.target == kReferenceTarget});
   report_unknown_inputs(loaded, inputs, options);
   NamedTensors given;
   for (const auto& [name, input] : inputs) given.emplace(name, input.tensor);

@@ -1,5 +1,6 @@
 #include "frontends/load.h"
 
+#include "frontends/import/import.h"
 #include "frontends/yaml/modules.h"
 #include "hdfg/bind.h"
 #include "hdfg/instantiate/instantiate.h"
@@ -13,16 +14,25 @@ namespace {
 
 Stored read_any(const std::string& path, const std::vector<std::string>& include_folders) {
   if (stored_format_of(path)) return read_stored(path);
+  if (importing::is_model_file(path)) return importing::import_model(path, {}, include_folders, {}).templates;
   const std::string extension = extension_of(path);
   if (extension == ".yaml" || extension == ".yml") return read_design(read_source(path), include_folders);
   throw Error(whole_file(path),
-              "this release reads YAML designs (.yaml, .yml) and stored graphs (.hdfg, .txtpb, .json)");
+              "this release reads YAML designs (.yaml, .yml), stored graphs (.hdfg, .txtpb, .json), ONNX "
+              "models (.onnx) and TensorFlow GraphDefs (.pb, .pbtxt)");
 }
 
 }  // namespace
 
 Loaded load(const std::string& path, const Bindings& bindings,
             const std::vector<std::string>& include_folders) {
+  return load(path, bindings, include_folders, {});
+}
+
+Loaded load(const std::string& path, const Bindings& bindings,
+            const std::vector<std::string>& include_folders, const ImportOptions& options) {
+  if (importing::is_model_file(path))
+    return importing::import_model(path, bindings, include_folders, options).loaded;
   Loaded loaded;
   const Stored design = read_any(path, include_folders);
   if (const auto* program = std::get_if<Program>(&design)) {

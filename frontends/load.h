@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/import/options.h"
 #include "hdfg/bindings.h"
 #include "hdfg/graph.h"
 
@@ -14,12 +15,17 @@ struct Module;
 struct Loaded {
   Program program;  ///< Hierarchical, unless it was stored flat.
   std::vector<Diagnostic> warnings;
+  std::vector<std::string> constant_inputs = {};  ///< Those of a run that have become constants of a model.
 };
 
 /// Reads a design of the kind that its extension says, and instantiates it. Libraries are looked for in
 /// `include_folders`, then among the built-in ones.
 [[nodiscard]] Loaded load(const std::string& path, const Bindings& bindings = {},
                           const std::vector<std::string>& include_folders = {});
+
+/// The same, with what only an ONNX model or a GraphDef takes.
+[[nodiscard]] Loaded load(const std::string& path, const Bindings& bindings,
+                          const std::vector<std::string>& include_folders, const ImportOptions& options);
 
 /// The same for the text of a YAML design; `path` is what diagnostics and relative imports go by.
 [[nodiscard]] Loaded load_yaml(std::string text, const Bindings& bindings = {},

@@ -1,4 +1,5 @@
 subdir('graphdef')
+subdir('import')
 subdir('onnx')
 
 frontends_lib = static_library(
@@ -7,4 +8,4 @@ frontends_lib = static_library(
   dependencies: core_dep,
   implicit_include_directories: false,
 )
-frontends_dep = declare_dependency(link_with: [frontends_lib, graphdef_lib, onnx_reader_lib], dependencies: core_dep)
+frontends_dep = declare_dependency(link_with: [frontends_lib, importing_lib, graphdef_lib, onnx_reader_lib], dependencies: core_dep)

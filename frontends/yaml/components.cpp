@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "hdfg/io/yaml_fields.h"
 #include "hdfg/names.h"
@@ -159,6 +160,16 @@ std::vector<Statement> body_of(const YamlFields& fields, std::string_view key) {
 }
 
 }  // namespace
+
+int64_t count_of(const LocatedText& written, std::string_view what) {
+  const std::string& text = written.text;
+  int64_t count = 0;
+  const std::from_chars_result result = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || count < 0) {
+    throw Error(written.at, "{} must be a whole number that is not negative, not '{}'", what, text);
+  }
+  return count;
+}
 
 bool flag_of(const YamlNode* node, std::string_view key) {
   if (node == nullptr) return false;

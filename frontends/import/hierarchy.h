@@ -1,0 +1,25 @@
+// Recovers the tree of modules from the scopes of a model's operations.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "frontends/import/model.h"
+
+namespace hdfg::importing {
+
+/// One call of a module. A module whose work is interleaved with that of others becomes several.
+struct Group {
+  ScopePart scope;
+  std::vector<std::variant<const Operation*, Group>> items;  ///< In an order in which they can run.
+};
+
+/// The tensors that an operation reads, with those that its bodies read.
+[[nodiscard]] std::vector<std::string> reads_of(const Operation& operation);
+
+/// The result points into `body`. A scope that all operations share is left out, and an operation with none
+/// goes where its neighbours are.
+[[nodiscard]] Group recover_hierarchy(const Body& body);
+
+}  // namespace hdfg::importing

@@ -1,0 +1,36 @@
+// From a model to a design, and on to a program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/import/model.h"
+#include "frontends/import/options.h"
+#include "frontends/load.h"
+#include "hdfg/print/design.h"
+
+namespace hdfg::importing {
+
+/// Whether the extension is that of an ONNX model or a GraphDef.
+[[nodiscard]] bool is_model_file(const std::string& path);
+[[nodiscard]] Model read_model(const std::string& path, const ImportOptions& options);
+
+/// Where a design is written, and how many levels of the model's scopes are opened in it.
+struct DesignFile {
+  std::string path;
+  std::string tensor_file;  ///< Relative to `path`.
+  int depth = 0;
+};
+
+struct Imported {
+  Loaded loaded;
+  std::shared_ptr<const Module> templates;
+  WrittenDesign written;
+};
+
+/// Writes the model as a design, and instantiates that. Errors name the model's nodes.
+[[nodiscard]] Imported import_model(const std::string& path, const Bindings& bindings,
+                                    const std::vector<std::string>& include_folders,
+                                    const ImportOptions& options, const DesignFile& file = {});
+
+}  // namespace hdfg::importing

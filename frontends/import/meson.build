@@ -1,0 +1,20 @@
+importing_lib = static_library(
+  'hdfg_importing',
+  files(
+    'code.cpp',
+    'control_flow.cpp',
+    'design_writer.cpp',
+    'einsum.cpp',
+    'expansion.cpp',
+    'fold.cpp',
+    'hierarchy.cpp',
+    'import.cpp',
+    'naming.cpp',
+    'operator_map.cpp',
+    'planner.cpp',
+    'ports.cpp',
+    'steps.cpp',
+  ),
+  dependencies: core_dep,
+  implicit_include_directories: false,
+)
