@@ -178,8 +178,8 @@ components:
       - descending: param bool = false
       - index: output i64[...S]
     let:
-      - Last = len(S) - 1
-      - swap = [Last if a == axis % len(S) else axis % len(S) if a == Last else a for a < len(S)]
+      - &last Last = len(S) - 1
+      - &swap_with_last swap = [Last if a == axis % len(S) else axis % len(S) if a == Last else a for a < len(S)]
     require: *axis_exists
     body:
       - index = array.transpose(_bitonic_order(array.transpose(x, swap), descending), swap)
@@ -236,10 +236,38 @@ components:
       - index: output i64[...Out]
     let:
       - Out = [k if a == axis % len(S) else S[a] for a < len(S)]
+      - *last
+      - *swap_with_last
     require:
       - -len(S) <= axis < len(S)
       - 0 <= k <= S[axis % len(S)]
     body:
-      - order = argsort(x, axis, largest)
-      - index[...i] = order[...i] for ...i < Out
+      - if: proven(k <= 64)
+        then:
+          - index = array.transpose(_select(array.transpose(x, swap), k, largest), swap)
+        else:
+          - order = argsort(x, axis, largest)
+          - index[...i] = order[...i] for ...i < Out
       - values = array.take_along_axis(x, index, axis)
+
+  _select:
+    doc: The first `k` positions of the last axis's order, by one search for each. For a small `k` that beats sorting.
+    args:
+      - x: input T[..., N]
+      - k: param i64
+      - largest: param bool
+      - index: output i64[..., k]
+    locals:
+      - taken: bool[..., N]
+    body:
+      - for: t < k
+        do:
+          - if: largest
+            then:
+              - best = argmax[n if not taken[..., n]](x[..., n])
+            else:
+              # `argmin` would put NaN first.
+              - number = argmin[n if not taken[..., n] and not isnan(x[..., n])](x[..., n])
+              - best = number if number >= 0 else argmin[n](i32(taken[..., n]))
+          - index[..., t] = best
+          - taken[..., n] = taken[..., n] or best == n

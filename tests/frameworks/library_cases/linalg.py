@@ -66,5 +66,7 @@ def ordering(rng):
     yield torch_case("linalg.argsort({}, 0, true)", lambda x: top(x, 21, 0, True)[1], x.T.copy())
     yield torch_case("linalg.sort({}, 0, true)", lambda x: top(x, 7, 0, True)[0], counts)
     yield torch_case("linalg.topk({}, 9)", lambda x: top(x, 9, -1, True), x)
+    yield torch_case("linalg.topk({}, 21, -1, false)", lambda x: top(x, 21, -1, False), x)
+    yield torch_case("linalg.topk({}, 65, 0)", lambda x: top(x, 65, 0, True), x.repeat(2).reshape(-1, 1))
     yield torch_case("linalg.topk({}, 4, 0)", lambda x: top(x, 4, 0, True), counts)
     yield torch_case("linalg.topk({}, 2, 0, false)", lambda x: top(x, 2, 0, False), counts)
