@@ -98,6 +98,27 @@ bool any_atom(const Dim& dim, const auto& test) {
   return false;
 }
 
+/// The term of the highest degree; among those, the last.
+Dim leading_term(const Dim& dim) {
+  const Monomial* leader = nullptr;
+  for (const Monomial& term : dim.terms()) {
+    if (leader == nullptr || term.factors.size() >= leader->factors.size()) leader = &term;
+  }
+  return leader != nullptr ? Dim::sum({*leader}, 0) : dim;
+}
+
+std::optional<Dim> long_division(Dim rest, const Dim& divisor) {
+  const Dim leader = leading_term(divisor);
+  Dim quotient = 0;
+  while (rest != 0) {
+    const std::optional<Dim> step = exact_div(leading_term(rest), leader);
+    if (!step) return std::nullopt;
+    quotient = quotient + *step;
+    rest = rest - *step * divisor;
+  }
+  return quotient;
+}
+
 using Spell = std::function<std::string(const Atom&)>;
 
 std::string to_string(const Atom& atom, const Spell& spell) {
@@ -262,7 +283,7 @@ std::optional<Dim> exact_div(const Dim& a, const Dim& b) {
   if (b == 0) return std::nullopt;
   if (a == b) return 1;
   if (b == -1) return -a;
-  if (b.terms().size() + (b.offset() != 0 ? 1 : 0) != 1) return std::nullopt;
+  if (b.terms().size() + (b.offset() != 0 ? 1 : 0) != 1) return long_division(a, b);
   const Monomial divisor = b.is_constant() ? Monomial{{}, b.offset()} : b.terms().front();
   if (a.offset() != 0 && (!b.is_constant() || a.offset() % b.offset() != 0)) return std::nullopt;
   Dim quotient = b.is_constant() ? a.offset() / b.offset() : 0;

@@ -13,6 +13,11 @@ bool is_bare_symbol(const Dim& dim) {
   return dim.as_atom() != nullptr && dim.as_atom()->kind == Atom::Kind::Symbol;
 }
 
+/// Of two sizes that are required to be equal, whether to go on with the first: `N` and not `min(N, 512)`.
+bool is_plainer(const Dim& a, const Dim& b) {
+  return a.is_constant() || (is_bare_symbol(a) && !is_bare_symbol(b));
+}
+
 /// Whether an equation spells out a tensor element by element: a list, or lists of them, of constants.
 bool is_table(const Expr& expr) {
   if (expr->op != Op::Pick || as_index(expr->args[0]) == nullptr) return false;
@@ -215,7 +220,7 @@ Shape Builder::broadcast(const Shape& a, const Shape& b, const Location& at,
     Dim& size = result[result.size() - shorter.size() + n];
     if (shorter[n] == 1) continue;
     if (size != 1) require_equal(size, shorter[n], at, message);
-    if (size == 1 || shorter[n].is_constant()) size = shorter[n];
+    if (size == 1 || is_plainer(shorter[n], size)) size = shorter[n];
   }
   return result;
 }

@@ -8,6 +8,7 @@
 
 #include "hdfg/facts.h"
 #include "hdfg/graph.h"
+#include "hdfg/instantiate/sizes.h"
 #include "hdfg/instantiate/symbolic.h"
 #include "hdfg/instantiate/term.h"
 

@@ -134,6 +134,13 @@ Term Elaborator::default_term(const Declaration& declared, DType type, const Sha
   }
 }
 
+Term Elaborator::open_default(const Declaration& declared) {
+  if (DefaultFiles::is_file_call(declared.initial))
+    throw Error(declared.initial.at, "to take its default from a file, '{}' needs a type and shape",
+                declared.name);
+  return settled_term(plain_value(declared.initial));
+}
+
 Binding Elaborator::word(const Declaration& declared, const Syntax& syntax) {
   if (declared.holds == Declaration::Holds::Component) return scope_->component(syntax);
   if (std::optional<std::string> text = text_of(syntax)) return TextBinding{std::move(*text)};

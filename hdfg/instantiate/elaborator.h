@@ -70,6 +70,8 @@ class Elaborator {
   Shape declared_shape(const Declaration& declared);
   /// The default as `type`. Its own shape is one that broadcasts to `shape`.
   Term default_term(const Declaration& declared, DType type, const Shape& shape);
+  /// The default of an open input, which gives it its type and shape.
+  Term open_default(const Declaration& declared);
   Tensor file_default(const Declaration& declared, DType type, const Shape& shape);
 
   [[nodiscard]] Frame& frame() { return frame_; }
@@ -131,6 +133,7 @@ class Elaborator {
   Term query(const Syntax& call);
   DType type_of(const Syntax& syntax);
   Term proven(const Term& condition);
+  Term exact_quotient(const Term& dividend, const Term& divisor, const Location& at);
 
   // subscripts.cpp
   Index& new_index(const std::string& name, const Location& at);

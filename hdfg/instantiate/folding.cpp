@@ -16,6 +16,14 @@ bool is_brief(const Contents& contents) {
          std::ranges::all_of(list->elements, [](const Expr& element) { return element->depth <= kMaxDepth; });
 }
 
+Contents with_plain_sizes(Contents contents, const Builder& builder) {
+  List* list = std::get_if<List>(&contents);
+  if (list == nullptr) return contents;
+  const Facts facts = builder.facts();
+  for (Expr& element : list->elements) element = settle_sizes(element, facts);
+  return simplest(std::move(*list));
+}
+
 void erase_nodes(std::vector<Node>& nodes, const std::function<bool(const Node&)>& is_unwanted) {
   std::erase_if(nodes, is_unwanted);
   for (Node& node : nodes) {
@@ -28,7 +36,7 @@ void erase_nodes(std::vector<Node>& nodes, const std::function<bool(const Node&)
 std::optional<List> Builder::plain_contents(ValueId id) {
   if (!is_known(id) || known_.at(id).needs_weights || !is_small(value(id).shape)) return std::nullopt;
   try {
-    const Contents& found = contents(id);
+    const Contents found = with_plain_sizes(contents(id), *this);
     return is_brief(found) ? std::optional<List>(to_list(found)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // The run will give it, or fail on it.
@@ -47,6 +55,8 @@ bool Builder::fold(const Node& node) {
   } catch (const Error&) {
     return false;  // The run will give it, or fail on it.
   }
+  for (Contents& output : result.outputs) output = with_plain_sizes(std::move(output), *this);
+  for (Check& check : result.checks) check.condition = settle_sizes(check.condition, {});
   const auto fails = [](const Check& check) { return Facts().decide(check.condition) == false; };
   if (std::ranges::any_of(result.checks, fails) || !std::ranges::all_of(result.outputs, is_brief))
     return false;

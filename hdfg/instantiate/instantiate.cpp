@@ -262,6 +262,10 @@ class TopBinder {
   void declare_open(const Declaration& declared) {
     const bool is_given = given_.has(declared.name);
     if (!is_given && sample_of(declared) == nullptr) {
+      if (declared.has_default()) {
+        const Term initial = elaborator_.open_default(declared);
+        return frame_.declare_external(declared, Kind::Input, initial.type, initial.shape);
+      }
       throw Error(declared.at(),
                   "nothing gives the open input '{0}' of the top a type and shape; declare them, as in '{0}: "
                   "input f32[N]', or give it a value",

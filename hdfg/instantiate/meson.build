@@ -15,6 +15,7 @@ core_parts += {'instantiate': files(
   'queries.cpp',
   'scope.cpp',
   'signature.cpp',
+  'sizes.cpp',
   'solver.cpp',
   'subscripts.cpp',
   'survey.cpp',

@@ -3,6 +3,17 @@
 #include "hdfg/instantiate/typing.h"
 
 namespace hdfg::instantiation {
+namespace {
+
+/// A term of a small shape, from its element at each position.
+Term tabulated(DType type, const Shape& shape, const std::function<Expr(const Shape&)>& element) {
+  List list{type, *constant_sizes(shape), {}};
+  for (int64_t offset = 0; offset < element_count(list.shape); ++offset)
+    list.elements.push_back(element(position_of(offset, list.shape)));
+  return list_term(list);
+}
+
+}  // namespace
 
 Term Elaborator::query(const Syntax& call) {
   const std::string& name = call.args[0].text;
@@ -14,9 +25,8 @@ Term Elaborator::query(const Syntax& call) {
     return cast_term(operand, type_of(call.args[2]));
   }
   if (name == "exact_div") {
-    const Dim whole = size(first, "an operand of 'exact_div'");
-    const Dim part = size(call.args[2], "an operand of 'exact_div'");
-    return untyped_term(poly(exact_div(whole, part).value_or(floor_div(whole, part))));
+    const Term dividend = value(first);
+    return exact_quotient(dividend, value(call.args[2]), call.at);
   }
   const DType type = type_of(first);
   if (name == "bit_width") return untyped_term(poly(info(type).bits));
@@ -34,15 +44,29 @@ DType Elaborator::type_of(const Syntax& syntax) {
 
 Term Elaborator::proven(const Term& condition) {
   const Facts facts = builder_.facts();
-  const auto verdict = [&](const Expr& element) {
-    return boolean(facts.decide(settled(untyped_term(element))) == true);
+  const auto verdict = [&](const Expr& holds) {
+    return boolean(facts.decide(settle_sizes(holds, facts)) == true);
   };
-  if (!is_small(condition.shape))
-    return stored_term(boolean(facts.decide(condition.expr) == true), condition.shape);
-  List verdicts{DType::Bool, *constant_sizes(condition.shape), {}};
-  for (int64_t offset = 0; offset < element_count(verdicts.shape); ++offset)
-    verdicts.elements.push_back(verdict(element_at(condition.expr, position_of(offset, verdicts.shape))));
-  return list_term(verdicts);
+  if (!is_small(condition.shape)) return stored_term(verdict(condition.expr), condition.shape);
+  return tabulated(DType::Bool, condition.shape, [&](const Shape& position) {
+    return verdict(settled(untyped_term(element_at(condition.expr, position))));
+  });
+}
+
+Term Elaborator::exact_quotient(const Term& dividend, const Term& divisor, const Location& at) {
+  Term quotient = operation(Op::FloorDiv, {dividend, divisor}, at);
+  if (!is_integer(quotient.type) || !is_small(quotient.shape)) return quotient;
+  const auto element = [&](const Shape& position) {
+    const auto size_in = [&](const Term& term) {
+      return as_size(settled(untyped_term(element_at(term.expr, position))));
+    };
+    const std::optional<Dim> above = size_in(dividend);
+    const std::optional<Dim> below = above ? size_in(divisor) : std::nullopt;
+    if (!below || below->is_constant()) return element_at(quotient.expr, position);
+    return cast(quotient.type, poly(cancelled_div(*above, *below)));
+  };
+  quotient.expr = tabulated(quotient.type, quotient.shape, element).expr;
+  return quotient;
 }
 
 }  // namespace hdfg::instantiation

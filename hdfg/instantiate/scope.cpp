@@ -1,5 +1,7 @@
 #include "hdfg/instantiate/scope.h"
 
+#include "hdfg/instantiate/sizes.h"
+
 namespace hdfg::instantiation {
 namespace {
 

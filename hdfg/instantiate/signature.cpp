@@ -95,14 +95,10 @@ class CallBinder {
   /// Converts what is given for one argument, or puts it on the list of those that wait for their shape.
   void take(const Declaration& declared) {
     if (declared.kind == Kind::Output || scope_.find(declared.name) != nullptr) return;
-    if (declared.is_open && declared.has_default() && !tensors_.contains(&declared))
-      tensors_[&declared] = {{elaborator_.value(declared.initial)}, at_};
     const auto given = tensors_.find(&declared);
     if (given == tensors_.end()) return waiting_.push_back(&declared);
     if (declared.is_open) {
-      for (Term& term : given->second.terms) {
-        if (term.untyped) term = cast_term(term, settled_type(term));
-      }
+      for (Term& term : given->second.terms) term = settled_term(term);
       return;
     }
     const Location& at = given->second.at;
@@ -158,6 +154,10 @@ class CallBinder {
   void fill(const Declaration& declared) {
     if (declared.holds != Declaration::Holds::Numbers) {
       scope_.names.insert_or_assign(declared.name, elaborator_.word(declared, declared.initial));
+      return;
+    }
+    if (declared.is_open) {
+      tensors_[&declared] = {{elaborator_.open_default(declared)}, at_};
       return;
     }
     const Shape shape = elaborator_.declared_shape(declared);

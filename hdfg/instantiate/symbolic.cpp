@@ -107,7 +107,7 @@ class SymbolicEvaluator {
     for (size_t n = 0; n < args.size(); ++n) {
       args[n] = settle(args[n], inputs);
       const std::optional<bool> first =
-          n == 0 && args[0]->type == DType::Bool ? Facts().decide(args[0]) : std::nullopt;
+          n == 0 && args[0]->type == DType::Bool ? Facts().decide(settle_sizes(args[0], {})) : std::nullopt;
       if (first && expr->op == Op::Select) return settle(args[*first ? 1 : 2], inputs);
       if (first && expr->op == (*first ? Op::Or : Op::And)) return boolean(*first);
     }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "hdfg/diagnostic.h"
+#include "hdfg/instantiate/sizes.h"
 
 namespace hdfg::instantiation {
 namespace {
@@ -36,46 +37,6 @@ std::string part_to_string(const List& list, size_t axis, int64_t row) {
     text += (n > 0 ? ", " : "") + part_to_string(list, axis + 1, row * list.shape[axis] + n);
   }
   return "[" + text + "]";
-}
-
-bool holds_sizes(DType type) { return type == DType::I32 || type == DType::I64; }
-
-/// As opposed to a hash, say, which is cast to `i32` in order to wrap.
-bool is_size(const Dim& dim) {
-  constexpr int64_t kSmall = int64_t{1} << 16;
-  const auto is_modest = [](int64_t factor) { return factor > -kSmall && factor < kSmall; };
-  return !has_indices(dim) && std::ranges::all_of(dim.terms(), is_modest, &Monomial::coefficient);
-}
-
-/// 1 where a condition on sizes holds, else 0.
-std::optional<Dim> indicator(const Expr& condition) {
-  const auto part = is_comparison(condition->op) ? as_size : indicator;
-  if (condition->op != Op::Not && condition->op != Op::And && condition->op != Op::Or &&
-      !is_comparison(condition->op))
-    return std::nullopt;
-  const std::optional<Dim> a = part(condition->args.front());
-  const std::optional<Dim> b = a && condition->args.size() == 2 ? part(condition->args.back()) : a;
-  if (!a || !b || (is_comparison(condition->op) && !holds_sizes(condition->args[0]->type)))
-    return std::nullopt;
-  const auto is_positive = [](const Dim& dim) { return min(max(dim, 0), 1); };
-  switch (condition->op) {
-    case Op::Not: return 1 - *a;
-    case Op::And: return min(*a, *b);
-    case Op::Or: return max(*a, *b);
-    case Op::Less: return is_positive(*b - *a);
-    case Op::LessEqual: return is_positive(*b - *a + 1);
-    case Op::Greater: return is_positive(*a - *b);
-    case Op::GreaterEqual: return is_positive(*a - *b + 1);
-    case Op::NotEqual: return min(max(*a - *b, *b - *a), 1);
-    default: return 1 - min(max(*a - *b, *b - *a), 1);
-  }
-}
-
-std::optional<Dim> chosen_size(const Expr& choice) {
-  const std::optional<Dim> holds = indicator(choice->args[0]);
-  const std::optional<Dim> then = holds ? as_size(choice->args[1]) : std::nullopt;
-  const std::optional<Dim> otherwise = then ? as_size(choice->args[2]) : std::nullopt;
-  return otherwise ? std::optional<Dim>(*otherwise + *holds * (*then - *otherwise)) : std::nullopt;
 }
 
 }  // namespace
@@ -175,30 +136,5 @@ Contents simplest(List list) {
 }
 
 std::string to_string(const List& list) { return part_to_string(list, 0, 0); }
-
-std::optional<Dim> as_size(const Expr& expr) {
-  if (std::optional<Dim> dim = as_dim(expr)) return dim;
-  if (expr->op == Op::Const && is_discrete(expr->type)) return expr->value.integer;
-  if (!holds_sizes(expr->type) || expr->args.empty() || expr->op == Op::Read) return std::nullopt;
-  if (expr->op == Op::Select) return chosen_size(expr);
-  if (expr->op == Op::Cast && expr->args[0]->type == DType::Bool) return indicator(expr->args[0]);
-  std::optional<Dim> a = as_size(expr->args.front());
-  const std::optional<Dim> b = a && expr->args.size() == 2 ? as_size(expr->args.back()) : a;
-  if (!a || !b) return std::nullopt;
-  if (expr->type == DType::I32 && expr->op == Op::Mul && !is_size(*a * *b)) return std::nullopt;
-  switch (expr->op) {
-    case Op::Cast: return expr->type == DType::I64 || is_size(*a) ? a : std::nullopt;
-    case Op::Neg: return -*a;
-    case Op::Abs: return max(*a, -*a);
-    case Op::Add: return *a + *b;
-    case Op::Sub: return *a - *b;
-    case Op::Mul: return *a * *b;
-    case Op::FloorDiv: return floor_div(*a, *b);
-    case Op::Mod: return mod(*a, *b);
-    case Op::Min: return min(*a, *b);
-    case Op::Max: return max(*a, *b);
-    default: return std::nullopt;
-  }
-}
 
 }  // namespace hdfg::instantiation

@@ -71,7 +71,4 @@ inline constexpr int64_t kMaxSettingSize = 64;
 /// `3`, `[N, 2]`: for messages.
 [[nodiscard]] std::string to_string(const List& list);
 
-/// An integer expression as a polynomial, if it is one. Sizes are taken to fit in `i32`.
-[[nodiscard]] std::optional<Dim> as_size(const Expr& expr);
-
 }  // namespace hdfg::instantiation

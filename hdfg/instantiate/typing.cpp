@@ -179,6 +179,8 @@ DType settled_type(const Term& term) {
   return is_float(term.type) ? DType::F32 : DType::C64;
 }
 
+Term settled_term(const Term& term) { return term.untyped ? cast_term(term, settled_type(term)) : term; }
+
 Term cast_term(const Term& term, DType type) { return stored_term(cast(type, term.expr), term.shape); }
 
 Term convert_term(const Term& term, DType type, std::string_view what) {

@@ -20,6 +20,7 @@ void unify(std::span<Term> terms);
 
 /// The type of a new local: the term's own, or for an untyped one `i64`, `f32` or `c64`.
 [[nodiscard]] DType settled_type(const Term& term);
+[[nodiscard]] Term settled_term(const Term& term);
 
 /// An explicit cast, which takes anything.
 [[nodiscard]] Term cast_term(const Term& term, DType type);

@@ -54,6 +54,13 @@ TEST_CASE("open arguments take the types and shapes that they are given") {
   CHECK(output_types(design("x: input u8[N]; y: output", "y = last(1.5, [true], x)", last)) == "u8[N]");
 }
 
+TEST_CASE("an open input that is left out is its default") {
+  const std::string either = component("either", "x: input = [true, false]; y: output", "y = x");
+  CHECK(output_types(design("a: output; b: output", "a = either(); b = either(0.5)", either)) ==
+        "bool[2] f32");
+  CHECK(output_types("components:\n" + either) == "bool[2]");
+}
+
 TEST_CASE("an open output needs a value on every path") {
   check_error(design("x: input bool; y: output", "if: x\nthen: [y = 1]"), "only one branch");
   check_error(design("x: input bool; y: output", "if: 1 > 2\nthen: [y = x]"), "only a dropped branch");
@@ -119,6 +126,24 @@ TEST_CASE("queries of shapes, types and proofs are known") {
   CHECK(value("[bit_width(x), bit_width(f32(x)), bit_width(c128)]") == "[8, 32, 128]");
   CHECK(value("proven([N, N + 1, 0] > 0)") == "[false, true, false]");
   CHECK(value("proven(x[0, 0] == 1)") == "false");
+}
+
+TEST_CASE("sizes stay polynomials through casts, floats and conditions") {
+  const auto size = [](const std::string& expression) {
+    return output_types(
+        design("x: input f32[N, M]; y: output", "n = " + expression + "; y[i] = 0 for i < n"));
+  };
+  CHECK(size("i64(i32(shape(x))[1])") == "i64[M]");
+  CHECK(size("i64(f32(N) * 2.0)") == "i64[2 * N]");
+  CHECK(size("i64(floor(f32(N) * 1.5))") == "i64[(3 * N) // 2]");
+  CHECK(size("i64(ceil((f32(N) - 0.0) / 3.0))") == "i64[(N + 2) // 3]");
+  CHECK(size("(1 if i32(shape(x)) == -1 else shape(x))[0]") == "i64[N]");
+  CHECK(size("exact_div(N * M * 8, N * 2)") == "i64[4 * M]");
+  CHECK(size("exact_div(N * M, N * 2)") == "i64[M // 2]");
+  CHECK(size("exact_div((N + 1) * (M + 2) * N, (M + 2) * N)") == "i64[N + 1]");
+  // These round on the way, so they are no polynomials.
+  for (const char* inexact : {"i64(f32(N) * 0.3)", "i64(f32(N) / 3.0 * 3.0)"})
+    check_refusal([&] { static_cast<void>(size(inexact)); }, {"'y'"});
 }
 
 TEST_CASE("a component or a tensor may have the name of a query") {
