@@ -43,8 +43,8 @@ std::span<const YamlPtr> code_items(const YamlFields& fields, std::string_view k
   for (size_t n = 0; n + 1 < items.size() && fields.get(key).is_flow; ++n) {
     const YamlNode& item = items[n]->entries.size() == 1 ? *items[n]->entries[0].value : *items[n];
     const std::string& text = item.scalar.text;
-    const bool is_bare_name =
-        item.form == Form::Scalar && key != "require" && text.find_first_of("=( ") == std::string::npos;
+    const bool is_bare_name = item.form == Form::Scalar && key != "require" && key != "args" &&
+                              text.find_first_of("=( ") == std::string::npos;
     if (unclosed(text, '(', ')') > 0 || is_bare_name) {
       throw Error(item.at,
                   "YAML has split this at a comma, because the list is in square brackets; quote it");
