@@ -175,6 +175,12 @@ std::optional<Syntax> Expansion::function_meaning(const Syntax& call, const Fold
     if (constant == nullptr) throw Error(argument.at, "'rank' takes an input for which 'constant' holds");
     return number_code(integer_scalar(std::ssize(constant->shape())));
   }
+  if (const Tensor* constant =
+          argument.is(Form::Name) ? constant_input(position_of(argument.text)) : nullptr) {
+    if (is_call_of(call, "is_float")) return flag_code(is_float(constant->type()));
+    if (is_call_of(call, "len") && !constant->shape().empty())
+      return number_code(integer_scalar(constant->shape()[0]));
+  }
   if (is_call_of(call, "constant")) return flag_code(constant_input(position_of(argument.text)) != nullptr);
   if (is_call_of(call, "used"))
     return flag_code(is_used(static_cast<size_t>(integer_of(folder.fold(argument)).value_or(-1))));
@@ -197,7 +203,8 @@ std::optional<Syntax> Expansion::function_meaning(const Syntax& call, const Fold
 }
 
 const Tensor* Expansion::constant_input(size_t position) const {
-  if (position >= std::min(rule_.inputs.size(), operation_.inputs.size())) return nullptr;
+  const size_t singles = rule_.inputs.size() - (rule_.is_variadic ? 1 : 0);
+  if (position >= std::min(singles, operation_.inputs.size())) return nullptr;
   return around_.constant_of(around_.source_of(operation_.inputs[position]));
 }
 
