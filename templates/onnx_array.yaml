@@ -146,7 +146,7 @@ components:
       - x: input T[...S]
       - pads: param i64[2 * A]
       - mode: param str = "constant"
-      - value: input T[...] = T(0)
+      - value: input = 0
       - axes: param i64[A] = [n for n < A]
       - y: output
     let:
@@ -157,7 +157,7 @@ components:
     body:
       - if: mode == "constant"
         then:
-          - y = array.pad(x, before, after, value=array.reshape(value, []))
+          - y = array.pad(x, before, after, value=T(array.reshape(value, [])))
         else:
           - if: proven(all(pads >= 0))
             then:
@@ -428,9 +428,9 @@ components:
     args:
       - boxes: param f32[B, N, 4]
       - scores: param f32[B, C, N]
-      - most: param i64[...] = 0
-      - iou_threshold: param f32[...] = 0
-      - score_threshold: param f32[...] = -inf
+      - most: param i64[...]
+      - iou_threshold: param f32[...]
+      - score_threshold: param f32[...]
       - centred: param bool = false
       - y: output
     let:

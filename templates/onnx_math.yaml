@@ -81,29 +81,22 @@ components:
       - if: is_float(T)
         then:
           - require: [not isnan(x)]
-          - bits = _bits_of_float(x, _fraction_bits(T=T))
+          - bits = _bits_of_float(x)
         else:
           - bits = i64(x)
       - if: is_float(U)
         then:
-          - y = _float_of_bits(bits, _fraction_bits(T=U), T=U)
+          - y = _float_of_bits(bits, T=U)
         else:
           - y = U(bits)
-
-  _fraction_bits:
-    doc: How many bits of a float follow its exponent.
-    args:
-      - count: output i64
-    body:
-      - count = 52 if bit_width(T) == 64 else 23 if bit_width(T) == 32 else 10 if isinf(T(1e9)) else 7
 
   _bits_of_float:
     doc: The sign, exponent and fraction of a float that is not NaN.
     args:
       - x: input T[...]
-      - fraction: param i64
       - bits: output i64[...]
-    let: &exponent_bias
+    let: &float_format
+      - fraction = 52 if bit_width(T) == 64 else 23 if bit_width(T) == 32 else 10 if isinf(T(1e9)) else 7
       - bias = 2 ** (bit_width(T) - fraction - 2) - 1
     body:
       - size = 1 if isinf(x) else abs(f64(x))
@@ -119,9 +112,8 @@ components:
     doc: The float with that sign, exponent and fraction.
     args:
       - bits: input i64[...]
-      - fraction: param i64
       - y: output T[...]
-    let: *exponent_bias
+    let: *float_format
     body:
       - field = (bits >> fraction) & (2 * bias + 1)
       - digits = bits & (2 ** fraction - 1)

@@ -60,10 +60,17 @@ ops:
       inputs: [data]
       attributes: {pads: required, mode: '"constant"', value: 0.0}
       value: onnx_array.pad(data, pads, mode=mode, value=value)
-    - since: 11
+    - &pad
+      since: 11
       inputs: [data, pads, constant_value, axes]
       optional: [constant_value, axes]
       attributes: {mode: '"constant"'}
+      when: >
+        literal(pads) and len(pads) > 0 and all(pads >= 0) and not given(axes)
+        and (not given(constant_value) or constant(constant_value) and rank(constant_value) == 0)
+      value: array.pad(data, pads[:len(pads) // 2], pads[len(pads) // 2:], mode=mode, value=constant_value)
+    - <<: *pad
+      when: "true"
       value: onnx_array.pad(data, pads, mode=mode, value=constant_value, axes=axes)
   CenterCropPad:
     since: 18
@@ -104,7 +111,13 @@ ops:
       value: onnx_array.one_hot(indices, depth, values, axis=axis)
     - {<<: *one_hot, since: 9, until: 10, value: "onnx_array.one_hot(indices, depth, values, axis=axis, wraps=false)"}
 
-  Gather: {inputs: [data, indices], attributes: {axis: 0}, value: "array.take(data, indices, axis=axis)"}
+  Gather:
+    - &gather
+      inputs: [data, indices]
+      attributes: {axis: 0}
+      when: literal(indices) and rank(indices) == 0 and indices >= 0 and 0 <= axis <= 1
+      value: data[indices] if axis == 0 else data[:, indices]
+    - {<<: *gather, when: "true", value: "array.take(data, indices, axis=axis)"}
   GatherElements:
     since: 11
     inputs: [data, indices]
@@ -154,10 +167,10 @@ ops:
     - {<<: *unique, when: "true", value: "onnx_array.unique(array.reshape(X, [-1]), 0, sorted=sorted != 0)"}
   NonMaxSuppression:
     since: 10
-    inputs: [boxes, scores, max_output_boxes_per_class, iou_threshold, score_threshold]
-    optional: [max_output_boxes_per_class, iou_threshold, score_threshold]
+    inputs: [boxes, scores, most, iou_threshold, score_threshold]
+    optional: [most, iou_threshold, score_threshold]
     attributes: {center_point_box: 0}
     sized_by_data: true
     value: >
-      onnx_array.non_max_suppression(boxes, scores, most=max_output_boxes_per_class, iou_threshold=iou_threshold,
-      score_threshold=score_threshold, centred=center_point_box != 0)
+      onnx_array.non_max_suppression(boxes, scores, most if given(most) else 0, iou_threshold if given(iou_threshold) else 0,
+      score_threshold if given(score_threshold) else -inf, centred=center_point_box != 0)

@@ -39,8 +39,17 @@ ops:
   Add: {since: 7, inputs: [A, B], value: A + B}
   Sub: {since: 7, inputs: [A, B], value: A - B}
   Mul: {since: 7, inputs: [A, B], value: A * B}
-  Div: {since: 7, inputs: [A, B], value: "onnx_math.div(A, B)"}
-  Pow: {since: 7, inputs: [X, Y], value: "onnx_math.pow(X, Y)"}
+  Div:
+    since: 7
+    inputs: [A, B]
+    value: A / B if constant(A) and is_float(A) or constant(B) and is_float(B) else onnx_math.div(A, B)
+  Pow:
+    # A whole exponent keeps the type of any base.
+    - since: 7
+      inputs: [X, Y]
+      when: literal(Y) and rank(Y) == 0 and (Y == 2 or Y == 3)
+      value: X ** (2 if Y == 2 else 3)
+    - {since: 7, inputs: [X, Y], value: "onnx_math.pow(X, Y)"}
   Mod:
     since: 10
     inputs: [A, B]
@@ -106,8 +115,13 @@ ops:
       inputs: [A, B, C]
       optional: [C]
       attributes: {alpha: 1.0, beta: 1.0, transA: 0, transB: 0}
-      when: not given(C) and alpha == 1 and transA == 0
-      value: nn.linear(A, B) if transB != 0 else linalg.matmul(A, B)
+      when: >
+        alpha == 1 and transA == 0 and transB != 0
+        and (not given(C) or beta == 1 and constant(B) and constant(C) and rank(C) == 1 and len(C) == len(B))
+      value: nn.linear(A, B, C)
+    - <<: *gemm
+      when: alpha == 1 and transA == 0 and transB == 0 and (not given(C) or beta == 1)
+      value: linalg.matmul(A, B) + C if given(C) else linalg.matmul(A, B)
     - <<: *gemm
       when: "true"
       value: >
@@ -156,15 +170,22 @@ ops:
       array.argmin(data, axis, keepdims=keepdims != 0) if select_last_index == 0
       else onnx_math.last_winner(data, axis, keepdims=keepdims != 0, largest=false)
 
-  CumSum: &running
-    since: 11
-    inputs: [x, axis]
-    attributes: {exclusive: 0, reverse: 0}
-    value: onnx_math.cumulate(x, axis, exclusive=exclusive != 0, reverse=reverse != 0)
+  CumSum:
+    - &plain_running
+      since: 11
+      inputs: [x, axis]
+      attributes: {exclusive: 0, reverse: 0}
+      when: literal(axis) and rank(axis) == 0 and exclusive == 0 and reverse == 0
+      value: linalg.cumsum(x, axis)
+    - &running
+      <<: *plain_running
+      when: "true"
+      value: onnx_math.cumulate(x, axis, exclusive=exclusive != 0, reverse=reverse != 0)
   CumProd:
-    <<: *running
-    since: 26
-    value: onnx_math.cumulate(x, axis, "prod", exclusive=exclusive != 0, reverse=reverse != 0)
+    - {<<: *plain_running, since: 26, value: "linalg.cumprod(x, axis)"}
+    - <<: *running
+      since: 26
+      value: onnx_math.cumulate(x, axis, "prod", exclusive=exclusive != 0, reverse=reverse != 0)
   TopK:
     - until: 9
       inputs: [X]
