@@ -30,9 +30,10 @@ Diagram::Label instance_label(const std::string& scope, const Signature& signatu
 
 class DiagramBuilder {
  public:
-  DiagramBuilder(const Graph& graph, bool shows_instances)
+  DiagramBuilder(const Graph& graph, bool shows_instances, const TensorLabeller& labeller)
       : graph_(graph),
         shows_instances_(shows_instances),
+        labeller_(labeller),
         names_(edge_names(graph)),
         vertex_of_(graph.values.size(), kAbsent) {}
 
@@ -93,6 +94,10 @@ class DiagramBuilder {
     return name.starts_with(scope) ? name.substr(scope.size()) : shown_name(value.alias) + " → " + name;
   }
 
+  [[nodiscard]] Diagram::Label label_of(const std::string& title, const Value& value) const {
+    return labeller_ ? labeller_(value) : Diagram::Label{title, describe(value)};
+  }
+
   size_t add_tensor(ValueId id, VertexRole role, const Place& place) {
     size_t cluster = place.cluster;
     const auto [first, last] = outputs_.equal_range(id);
@@ -103,8 +108,7 @@ class DiagramBuilder {
       cluster = Diagram::kTop;
       title = shown_name(output->second->name);
     }
-    return vertex_of_[static_cast<size_t>(id)] =
-               add_vertex(role, {title, describe(graph_.value(id))}, cluster);
+    return vertex_of_[static_cast<size_t>(id)] = add_vertex(role, label_of(title, graph_.value(id)), cluster);
   }
 
   /// A private variable appears where it is first used, which keeps it inside its instance.
@@ -209,11 +213,12 @@ class DiagramBuilder {
     if (port.kind != Kind::Output) return;
     const Value& value = graph_.value(port.outgoing);
     if (diagram_.vertices[held].role == VertexRole::Output && value.name == port.name) return;
-    add_edge(held, add_vertex(VertexRole::Output, {shown_name(port.name), describe(value)}, Diagram::kTop));
+    add_edge(held, add_vertex(VertexRole::Output, label_of(shown_name(port.name), value), Diagram::kTop));
   }
 
   const Graph& graph_;
   bool shows_instances_;
+  const TensorLabeller& labeller_;
   std::vector<std::string> names_;
   std::vector<size_t> vertex_of_;
   std::map<InstanceId, size_t> clusters_;
@@ -225,8 +230,8 @@ class DiagramBuilder {
 
 }  // namespace
 
-Diagram diagram_of(const Graph& graph, bool shows_instances) {
-  return DiagramBuilder(graph, shows_instances).build();
+Diagram diagram_of(const Graph& graph, bool shows_instances, const TensorLabeller& labeller) {
+  return DiagramBuilder(graph, shows_instances, labeller).build();
 }
 
 }  // namespace hdfg

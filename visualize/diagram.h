@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,12 @@ struct Diagram {
   std::vector<Edge> edges;  ///< No two are equal. All but feedback lead to a later vertex.
 };
 
+/// Says what a tensor's vertex shows.
+using TensorLabeller = std::function<Diagram::Label(const Value&)>;
+
 /// Draws the graph as it stands: each opened instance is a cluster if `shows_instances`, and each call one
-/// vertex.
-[[nodiscard]] Diagram diagram_of(const Graph& graph, bool shows_instances);
+/// vertex. By default a tensor shows its name, type and shape.
+[[nodiscard]] Diagram diagram_of(const Graph& graph, bool shows_instances,
+                                 const TensorLabeller& labeller = {});
 
 }  // namespace hdfg

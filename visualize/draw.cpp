@@ -44,7 +44,8 @@ std::optional<DiagramFormat> diagram_format(std::string_view extension) {
 
 std::string draw(const Program& program, const DrawOptions& options, DiagramFormat format) {
   constexpr size_t kLargestLayout = 8000;
-  const Diagram diagram = diagram_of(*flatten(program, {.depth = options.depth}).top, !options.flat);
+  const Diagram diagram =
+      diagram_of(*flatten(program, {.depth = options.depth}).top, !options.flat, options.labeller);
   if (format == DiagramFormat::Dot) return to_dot(diagram);
   if (layout_size(diagram) > kLargestLayout) {
     throw Error({},

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "hdfg/graph.h"
+#include "visualize/diagram.h"
 
 namespace hdfg {
 
@@ -20,6 +21,7 @@ struct DrawOptions {
   /// so 0 draws a program as it stands, after `flatten` has kept what it should.
   std::optional<int> depth = {};
   bool flat = false;  ///< No clusters for instances.
+  TensorLabeller labeller = {};
 };
 
 /// The bytes of the file. Throws Error where a picture is too large to lay out in seconds; DOT has no such

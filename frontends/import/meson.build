@@ -11,6 +11,7 @@ importing_lib = static_library(
     'import.cpp',
     'naming.cpp',
     'operator_map.cpp',
+    'outline.cpp',
     'planner.cpp',
     'ports.cpp',
     'steps.cpp',
