@@ -20,6 +20,7 @@ ops:
   Atan: {inputs: [X], value: atan(X)}
   Sinh: {since: 9, inputs: [X], value: sinh(X)}
   Cosh: {since: 9, inputs: [X], value: cosh(X)}
+  Tanh: {inputs: [X], value: tanh(X)}
   Asinh: {since: 9, inputs: [X], value: onnx_math.asinh(X)}
   Acosh: {since: 9, inputs: [X], value: onnx_math.acosh(X)}
   Atanh: {since: 9, inputs: [X], value: onnx_math.atanh(X)}
