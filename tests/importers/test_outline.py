@@ -71,8 +71,15 @@ def test_the_error_becomes_a_warning():
     assert not Path("strict.svg").exists()
 
 
-def test_a_damaged_file_is_not_drawn():
+def test_a_damaged_file_or_a_bad_option_is_still_an_error():
+    assert "lost.yaml" in refused("draw", unsupported(), "--ops", "lost.yaml")
     assert "cut short" in refused("draw", write("cut.onnx", Path(unsupported()).read_bytes()[:99]))
+
+
+def test_a_model_whose_shapes_do_not_fit():
+    path = saved(model([node("MatMul", "xx", "y")], X))
+
+    assert drawn(path)[1] == {("x f32[2, 40]", "MatMul"), ("MatMul", "y")}
 
 
 def test_the_graphs_that_an_operation_holds():
