@@ -73,7 +73,13 @@ Tensor decode_onnx_tensor(const std::string& bytes) {
   const std::optional<DType> type = onnx_element_type(message.data_type());
   if (!type)
     throw Error({}, "tensors of {} are not supported", describe_onnx_element_type(message.data_type()));
-  return take_onnx_tensor(message, *type);
+  try {
+    return take_onnx_tensor(message, *type);
+  } catch (const Error&) {
+    // Those start with their name, which parses as a packed list of sizes.
+    if (!bytes.starts_with('\x0a')) throw;
+    throw Error({}, "this is a damaged ONNX tensor, or a sequence, map or optional, which are not supported");
+  }
 }
 
 }  // namespace hdfg

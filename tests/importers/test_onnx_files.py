@@ -151,6 +151,12 @@ def test_a_foreign_file_is_named(words):
     assert words in message
 
 
+def test_an_input_file_that_holds_a_sequence():
+    sequence = write("x.pb", numpy_helper.from_list([WEIGHT], "x").SerializeToString())
+
+    assert "sequence" in refused("run", saved(SMALL), "--input", f"x={sequence}")
+
+
 def test_a_folder_or_a_missing_file():
     Path("folder.onnx").mkdir()
 
