@@ -188,14 +188,14 @@ def test_the_designs_in_the_manual_are_valid(page):
         assert "component main" in hdfg("flatten", write("design.yaml", text), "--strict").stdout
 
 
-def test_the_reference_is_current():
-    subprocess.run([sys.executable, ROOT / "tools" / "document_library.py", "library.md"], check=True)
+@pytest.mark.parametrize("page", ["library", "operators"])
+def test_the_reference_is_current(page):
+    tool = f"tools/document_{page}.py"
+    subprocess.run([sys.executable, ROOT / tool, "page.md"], check=True)
 
-    written = Path("library.md").read_text(encoding="utf-8")
+    written = Path("page.md").read_text(encoding="utf-8")
 
-    assert (ROOT / "docs" / "library.md").read_text(encoding="utf-8") == written, (
-        "run tools/document_library.py"
-    )
+    assert (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") == written, f"run {tool}"
 
 
 def test_a_layer_without_a_bias_has_none():
