@@ -108,7 +108,7 @@ TEST_CASE("a layout aligns its regions, takes a negative axis as empty, and noti
   CHECK(!rt::Memory().reserve(layout.bytes()));
 }
 
-TEST_CASE("vectors agree with scalars and with libm at each width") {
+TEST_CASE("vectors agree with scalars and with libm at each width" * doctest::test_suite("sweep")) {
   const TemporaryFolder folder;
   // The last runs 64-byte code on any CPU, through the compiler's slow emulation.
   const std::vector<std::vector<std::string>> builds = {
