@@ -20,6 +20,14 @@ const TensorBinding* writable_in(const std::optional<Binding>& binding) {
   return tensor != nullptr && is_writable(*tensor) ? tensor : nullptr;
 }
 
+bool differ_in_rank(const auto& ends, const auto& other_ends) {
+  return std::ranges::any_of(ends, [&](const auto& end) {
+    const TensorBinding* own = writable_in(end.second);
+    const TensorBinding* other = writable_in(other_ends.at(end.first));
+    return own != nullptr && other != nullptr && own->shape.size() != other->shape.size();
+  });
+}
+
 /// Sets a variable until the end of the scope.
 template <class T>
 class Temporarily {
@@ -232,8 +240,9 @@ void Frame::run_loop(Loop loop, const std::vector<Statement>& body, const Locati
   Snapshot after = before;
   const std::vector<ValueId> carried = std::exchange(loop.carried, {});
   for (size_t n = 0; n < names.size(); ++n) {
-    const TensorBinding& last = *scope_.find_as<TensorBinding>(names[n]);
+    TensorBinding last = *scope_.find_as<TensorBinding>(names[n]);
     auto& tensor = std::get<TensorBinding>(*after.at(names[n]));
+    if (may_match(last.shape, tensor.shape)) match_shape(names[n], last, loop.body, tensor.shape, at);
     if (last.type != tensor.type || last.shape != tensor.shape) {
       throw Error(at,
                   "'{}' is {} before this loop, but {} after a pass; it must keep its type and shape, so "
@@ -279,8 +288,7 @@ void Frame::run_if(const IfBlock& block, const Location& at) {
   if (builder_.unknown_in(condition).empty()) collect_symbols(condition, symbols);
   const Temporarily undecided(undecided_symbols_, symbols.empty() ? undecided_symbols_ : symbols);
   try {
-    run_branches(block, builder_.materialize(untyped_term(condition), "condition", block.condition.source.at),
-                 symbols, at);
+    run_branches(block, condition, symbols, at);
   } catch (Error& error) {
     error.locate(at);
     if (!symbols.empty() && error.diagnostic().notes.size() < 2) {
@@ -291,18 +299,9 @@ void Frame::run_if(const IfBlock& block, const Location& at) {
   }
 }
 
-/// A new local that one branch makes of an untyped value takes the type that the other gives it.
-void Frame::meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
-                              const Location& at) {
-  if (!own.was_untyped || own.type == type || family_of(own.type) > family_of(type)) return;
-  builder_.open_block();
-  own.value = builder_.materialize(cast_term(builder_.whole(own.value), type), name, at);
-  own.type = type;
-  block.nodes.push_back(std::move(builder_.close_block().front()));
-}
-
-void Frame::run_branches(const IfBlock& block, ValueId condition, const std::set<std::string>& symbols,
+void Frame::run_branches(const IfBlock& block, const Expr& condition, const std::set<std::string>& symbols,
                          const Location& at) {
+  const ValueId test = builder_.materialize(untyped_term(condition), "condition", block.condition.source.at);
   Snapshot before = snapshot({&block.then, &block.otherwise});
   std::set<std::string> outer;
   for (auto& [name, binding] : before) {
@@ -322,36 +321,46 @@ void Frame::run_branches(const IfBlock& block, ValueId condition, const std::set
     blocks[side].nodes = builder_.close_block();
     ends[side] = snapshot({&block.then, &block.otherwise});
   }
+  if (builder_.options().matches_symbols && !symbols.empty() && condition->op == Op::Equal &&
+      differ_in_rank(ends[0], ends[1])) {
+    restore(ends[0]);
+    return insist_on(condition, std::move(blocks[0]), at);
+  }
   restore(before);
 
-  Node node{.op = Branch{}, .inputs = {condition}, .at = at};
+  Node node{.op = Branch{}, .inputs = {test}, .at = at};
   for (const auto& [name, binding] : before) {
-    const TensorBinding* then = writable_in(ends[0].at(name));
-    const TensorBinding* otherwise = writable_in(ends[1].at(name));
-    if (then == nullptr || otherwise == nullptr) {
+    if (writable_in(ends[0].at(name)) == nullptr || writable_in(ends[1].at(name)) == nullptr) {
       ended_.insert_or_assign(
           name,
           Remark{at, "only one branch of a run-time 'if' assigns it; assign it in both, or before the 'if'"});
       continue;
     }
-    if (then->value == otherwise->value) continue;
+    auto& then = std::get<TensorBinding>(*ends[0].at(name));
+    auto& otherwise = std::get<TensorBinding>(*ends[1].at(name));
+    if (then.value == otherwise.value) continue;
     if (!binding) {
-      meet_other_branch(name, std::get<TensorBinding>(*ends[0].at(name)), blocks[0], otherwise->type, at);
-      meet_other_branch(name, std::get<TensorBinding>(*ends[1].at(name)), blocks[1], then->type, at);
+      meet_other_branch(name, then, blocks[0], otherwise.type, at);
+      meet_other_branch(name, otherwise, blocks[1], then.type, at);
     }
-    if (then->type != otherwise->type || then->shape != otherwise->shape) {
+    if (const std::optional<Shape> shape = chosen_shape(condition, then.shape, otherwise.shape)) {
+      reshape_in(blocks[0], name, then, *shape, at);
+      reshape_in(blocks[1], name, otherwise, *shape, at);
+    } else if (may_match(otherwise.shape, then.shape)) {
+      match_shape(name, otherwise, blocks[1], then.shape, at);
+    }
+    if (then.type != otherwise.type || then.shape != otherwise.shape) {
       throw Error(at,
                   "'{}' is {} if this condition holds, but {} if not; it must have one type and shape, so "
                   "declare it in 'locals'",
-                  name, describe(then->type, then->shape), describe(otherwise->type, otherwise->shape));
+                  name, describe(then.type, then.shape), describe(otherwise.type, otherwise.shape));
     }
-    blocks[0].results.push_back(then->value);
-    blocks[1].results.push_back(otherwise->value);
-    TensorBinding merged = *then;
+    blocks[0].results.push_back(then.value);
+    blocks[1].results.push_back(otherwise.value);
+    TensorBinding merged = then;
     node.outputs.push_back(merged.value = builder_.add_value(name, merged.type, merged.shape));
-    if (!symbols.empty() && builder_.is_known(then->value) && builder_.is_known(otherwise->value)) {
-      builder_.supply(
-          merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); }, false);
+    if (!symbols.empty() && builder_.is_known(then.value) && builder_.is_known(otherwise.value)) {
+      builder_.supply(merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); }, false);
     }
     merged.was_untyped = false;
     scope_.names.insert_or_assign(name, std::move(merged));

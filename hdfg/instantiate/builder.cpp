@@ -139,6 +139,10 @@ std::vector<Node> Builder::close_block() {
   return nodes;
 }
 
+void Builder::adopt(std::vector<Node> nodes) {
+  for (Node& node : nodes) blocks_.back().nodes.push_back(std::move(node));
+}
+
 bool Builder::in_conditional_block() const {
   return std::any_of(blocks_.begin() + 1, blocks_.end(),
                      [](const OpenBlock& block) { return !block.variable; });

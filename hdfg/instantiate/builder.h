@@ -60,6 +60,8 @@ class Builder {
   /// run.
   void open_block(std::optional<Range> variable = {});
   std::vector<Node> close_block();
+  /// Appends the nodes of a closed block to the open one.
+  void adopt(std::vector<Node> nodes);
   [[nodiscard]] bool in_block() const { return blocks_.size() > 1; }
   [[nodiscard]] bool in_conditional_block() const;
   [[nodiscard]] std::vector<Range> loop_variables() const;

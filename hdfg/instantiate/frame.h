@@ -1,4 +1,5 @@
-// One specialisation while its graph is being built: declarations in frame.cpp, statements in blocks.cpp.
+// One specialisation while its graph is being built: declarations in frame.cpp, statements in blocks.cpp, and
+// the ends of their blocks in meetings.cpp.
 #pragma once
 
 #include <map>
@@ -87,10 +88,8 @@ class Frame {
   std::vector<ValueId> run_pass(Loop& loop, const std::vector<Statement>& body);
   void run_if(const IfBlock& block, const Location& at);
   /// `symbols` are those that would decide the condition if they were fixed.
-  void run_branches(const IfBlock& block, ValueId condition, const std::set<std::string>& symbols,
+  void run_branches(const IfBlock& block, const Expr& condition, const std::set<std::string>& symbols,
                     const Location& at);
-  void meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
-                         const Location& at);
   /// Gives each call of the statement its scope, and returns the name of the statement's own node.
   std::string name_calls(const Statement& statement);
   void skip(const std::vector<Statement>& body);
@@ -98,6 +97,18 @@ class Frame {
   void restore(const Snapshot& before);
   /// The tensor's current value, which is made of zeros if it has none yet.
   ValueId current(const std::string& name, const TensorBinding& tensor, const Location& at);
+
+  void meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
+                         const Location& at);
+  /// Whether two shapes differ, and `match_symbols` leaves it to the run to compare them.
+  [[nodiscard]] bool may_match(const Shape& a, const Shape& b) const;
+  void match_shape(const std::string& name, TensorBinding& own, Block& block, const Shape& shape, const Location& at);
+  /// The one shape that is `then` where a condition on sizes holds, and `otherwise` where not.
+  [[nodiscard]] std::optional<Shape> chosen_shape(const Expr& condition, const Shape& then, const Shape& otherwise) const;
+  /// Ends the block with a copy of the tensor under a shape that is equal to its own there.
+  void reshape_in(Block& block, const std::string& name, TensorBinding& own, const Shape& shape, const Location& at);
+  /// Runs the block unconditionally, after a check of the condition.
+  void insist_on(const Expr& equality, Block then, const Location& at);
 
   Instantiator& instantiator_;
   ComponentRef component_;

@@ -12,6 +12,7 @@ core_parts += {'instantiate': files(
   'instantiate.cpp',
   'instantiator.cpp',
   'known.cpp',
+  'meetings.cpp',
   'queries.cpp',
   'scope.cpp',
   'signature.cpp',

@@ -198,6 +198,32 @@ TEST_CASE("match_symbols checks two symbols at run time, also once the graph is 
   }
 }
 
+TEST_CASE("match_symbols lets shapes meet after branches and between passes") {
+  const auto matching = [](const std::string& body) {
+    return "match_symbols: true\n" + with_arrays(design("a: input i32[N]; b: input i32[M]; y: output", body));
+  };
+  const auto run = [](const std::string& yaml, const std::string& a, const std::string& b) {
+    return results(yaml, {{"a", a}, {"b", b}}, {}, {{"N", parse_tensor_text(a).size()}, {"M", parse_tensor_text(b).size()}});
+  };
+  const auto check_failure = [&](const std::string& yaml, const std::string& words) {
+    check_refusal([&] { static_cast<void>(run(yaml, "[0, 1]", "[2]")); }, {words});
+  };
+  const std::string by_size = matching("if: N > 2\nthen:\n  - y = a[:2]\nelse: [y = a]");
+  CHECK(run(by_size, "[1, 2, 3]", "[0]") == "y=[1, 2]");
+  CHECK(run(by_size, "[1]", "[0]") == "y=[1]");
+  const std::string by_data = matching("if: sum(a) > 2\nthen: [y = a]\nelse: [y = b]");
+  CHECK(run(by_data, "[1]", "[7]") == "y=[7]");
+  CHECK(run(by_data, "[1, 2]", "[7]") == "y=[1, 2]");
+  check_failure(by_data, "must have one shape");
+  const std::string looped = matching("y = a; for: t < 2\ndo: [y = b + sum(y)]");
+  CHECK(run(looped, "[1]", "[7]") == "y=[15]");
+  check_failure(looped, "must have one shape");
+  const std::string by_rank = matching("if: N == 1\nthen:\n  - y = a[0]\nelse: [y = a]");
+  CHECK(warnings_of(by_rank).find("differ in rank") != std::string::npos);
+  CHECK(run(by_rank, "[4]", "[0]") == "y=4");
+  check_failure(by_rank, "N is 1");
+}
+
 TEST_CASE("a design's own values lie under the user's, and are stored with its templates") {
   const std::filesystem::path folder = std::filesystem::current_path() / "own_values";
   std::filesystem::create_directories(folder);
