@@ -8,3 +8,4 @@ resource_files += files(
   'onnx_recurrent.yaml',
   'onnx_signal.yaml',
 )
+resource_files += files('tf.yaml')

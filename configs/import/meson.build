@@ -9,3 +9,4 @@ resource_files += files(
   'onnx/recurrent.yaml',
   'onnx/signal.yaml',
 )
+resource_files += files('graphdef/array.yaml', 'graphdef/core.yaml', 'graphdef/math.yaml', 'graphdef/nn.yaml')

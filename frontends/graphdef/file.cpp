@@ -110,7 +110,8 @@ tf::GraphDef parse_file(const std::string& path) {
 std::string how_to_freeze() {
   return "freeze it first:\n"
          "  from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2\n"
-         "  function = tf.saved_model.load(folder).signatures['serving_default']  # or any concrete "
+         "  model = tf.saved_model.load(folder)\n"
+         "  function = model.signatures['serving_default']  # or any concrete "
          "function\n"
          "  frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)\n"
          "  tf.io.write_graph(frozen.graph, '.', 'frozen.pb', as_text=False)";

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "onnx_models")
+pytest.register_assert_rewrite("harness", "onnx_models", "graphdef_models")
 
 os.environ["HDFG_PYTHON"] = sys.executable
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Test processes already run side by side.

@@ -1,0 +1,66 @@
+"""Builds small TensorFlow graphs, runs them with hdfg, and compares with TensorFlow.
+
+check(lambda x: tf.nn.relu(x), floats(2, 3))
+"""
+
+import tensorflow as tf
+from harness import refused, write
+from onnx_models import assert_outputs, input_words, run
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+v1 = tf.compat.v1
+
+
+def saved(graph_def, path="graph.pb"):
+    return write(path, str(graph_def) if path.endswith(".pbtxt") else graph_def.SerializeToString())
+
+
+def built(function, *values, free_axes=1):
+    """A graph with inputs x0, x1… and outputs y0, y1…, its inputs' values, and TensorFlow's results.
+
+    The first `free_axes` sizes of the first input are unknown. Default attributes are stripped.
+    """
+    inputs = {f"x{n}": value for n, value in enumerate(values)}
+    with tf.Graph().as_default() as graph:
+        shapes = [list(value.shape) for value in values]
+        shapes[0] = [None if axis < free_axes else size for axis, size in enumerate(shapes[0])]
+        holders = [
+            v1.placeholder(x.dtype, shape, name)
+            for (name, x), shape in zip(inputs.items(), shapes, strict=True)
+        ]
+        outputs = {
+            f"y{n}": tf.identity(y, f"y{n}") for n, y in enumerate(tf.nest.flatten(function(*holders)))
+        }
+    config = v1.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with v1.Session(graph=graph, config=config) as session:
+        graph_def = v1.train.export_meta_graph(strip_default_attrs=True).graph_def
+        return graph_def, inputs, session.run(outputs, dict(zip(holders, values, strict=True)))
+
+
+def check(function, *values, free_axes=1, target="ref", tolerance=1e-5):
+    """hdfg must agree with TensorFlow on `function` of these values, all of which it must use."""
+    graph_def, inputs, wanted = built(function, *values, free_axes=free_axes)
+    assert_outputs(
+        run(saved(graph_def), inputs, "--outputs", ",".join(wanted), target=target), wanted, tolerance
+    )
+
+
+def refusal(function, *values):
+    """What `hdfg-run` says of a graph that it must refuse."""
+    graph_def, inputs, _ = built(function, *values)
+    return refused("run", saved(graph_def), *input_words(inputs))
+
+
+def traced(function, x, free_axes=1):
+    spec = tf.TensorSpec([None] * free_axes + list(x.shape[free_axes:]), x.dtype)
+    return tf.function(lambda x: function(x)).get_concrete_function(spec)
+
+
+def frozen(function, x, free_axes=1, lower_control_flow=False):
+    """The file of a function or a Keras model, frozen as the manual says, and its results."""
+    concrete = convert_variables_to_constants_v2(
+        traced(function, x, free_axes), lower_control_flow=lower_control_flow
+    )
+    results = zip(concrete.outputs, tf.nest.flatten(concrete(tf.constant(x))), strict=True)
+    return saved(concrete.graph.as_graph_def()), {output.op.name: value.numpy() for output, value in results}
