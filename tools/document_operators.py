@@ -18,13 +18,13 @@ INTRODUCTION = """# Operators
 <!-- Written by tools/document_operators.py from configs/import/. Edit those. -->
 
 What each operator of an [imported model](importing.md) becomes, by the built-in
-[operator maps](operator-maps.md). An operator that is not on this page needs a rule of your own. Constant nodes
-and calls of local functions need none.
+[operator maps](operator-maps.md). An operator that is not on this page needs a rule of your own.
+Constant nodes and calls of local functions need none.
 
 | column | holds |
 |---|---|
 | opsets | those that the rules cover, each with its own meaning of the operator; "all" is all that have it |
-| becomes | the components that it can call. Those of the [library](library.md) reach a framework's own operators |
+| becomes | the components that it can call. The [library](library.md)'s reach a framework's own operators |
 | limits | what its rules refuse. A component may also refuse types and sizes, and says so at import |
 """
 
