@@ -11,10 +11,8 @@ namespace {
 
 using AttributeType = onnx::AttributeProto::AttributeType;
 
-/// Early files give no type, only a value.
-std::optional<AttributeType> type_of(const onnx::AttributeProto& message) {
+std::optional<AttributeType> type_of_value(const onnx::AttributeProto& message) {
   using onnx::AttributeProto;
-  if (message.has_type()) return message.type();
   if (message.has_f()) return AttributeProto::FLOAT;
   if (message.has_i()) return AttributeProto::INT;
   if (message.has_s()) return AttributeProto::STRING;
@@ -23,6 +21,18 @@ std::optional<AttributeType> type_of(const onnx::AttributeProto& message) {
   if (!message.ints().empty()) return AttributeProto::INTS;
   if (!message.strings().empty()) return AttributeProto::STRINGS;
   return std::nullopt;
+}
+
+/// Early files give only a value, and some writers leave out one that is zero or empty.
+std::optional<AttributeType> type_of(const onnx::AttributeProto& message) {
+  const std::optional<AttributeType> held = type_of_value(message);
+  if (!message.has_type()) return held;
+  if (held && held != message.type()) {
+    throw Error({}, "it is declared {}, but holds {}",
+                onnx::AttributeProto::AttributeType_Name(message.type()),
+                onnx::AttributeProto::AttributeType_Name(*held));
+  }
+  return message.type();
 }
 
 template <class Number>

@@ -231,6 +231,13 @@ def test_an_unsupported_input_is_named(declared, words):
     assert words in refused("flatten", saved(proto))
 
 
+def test_an_attribute_must_hold_what_its_type_says():
+    leaky = node("LeakyRelu", "x", "y", alpha=2)
+    leaky.attribute[0].type = onnx.AttributeProto.FLOAT
+
+    assert "is declared FLOAT, but holds INT" in refusal([leaky], X)
+
+
 def test_an_unsupported_constant_matters_only_where_it_is_needed():
     proto = model([node("Neg", ["x"], ["y"])], X)
     proto.graph.initializer.append(helper.make_tensor("labels", TensorProto.STRING, [1], [b"cat"]))
