@@ -21,23 +21,24 @@ using namespace std::string_view_literals;
 constexpr int kBlockBytes = 1 << 16;
 constexpr size_t kHeadBytes = 256;
 
-struct Signature {
+struct FileSignature {
   size_t offset;
   std::string_view bytes;
   std::string_view what;
 };
 
 constexpr std::array kSignatures = {
-    Signature{0, "version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
-    Signature{0, "PK\x03\x04", "a zip archive, such as a PyTorch or Keras checkpoint; export that to ONNX"},
-    Signature{0, "\x80", "a Python pickle, such as a PyTorch checkpoint; export that to ONNX"},
-    Signature{0, "\x89HDF", "an HDF5 file, such as a Keras checkpoint; export that to ONNX"},
-    Signature{0, "\x1f\x8b", "compressed with gzip; unpack it first"},
-    Signature{0, "\x93NUMPY", "a NumPy array"},
-    Signature{0, "GGUF", "a GGUF file"},
-    Signature{4, "TFL3", "a TensorFlow Lite model"},
-    Signature{4, "ORTM", "in ONNX Runtime's own format; use the model that it was converted from"},
-    Signature{4, "\0\0\0\0{"sv, "a safetensors file, which holds weights and no graph"},
+    FileSignature{0, "version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
+    FileSignature{0, "PK\x03\x04",
+                  "a zip archive, such as a PyTorch or Keras checkpoint; export that to ONNX"},
+    FileSignature{0, "\x80", "a Python pickle, such as a PyTorch checkpoint; export that to ONNX"},
+    FileSignature{0, "\x89HDF", "an HDF5 file, such as a Keras checkpoint; export that to ONNX"},
+    FileSignature{0, "\x1f\x8b", "compressed with gzip; unpack it first"},
+    FileSignature{0, "\x93NUMPY", "a NumPy array"},
+    FileSignature{0, "GGUF", "a GGUF file"},
+    FileSignature{4, "TFL3", "a TensorFlow Lite model"},
+    FileSignature{4, "ORTM", "in ONNX Runtime's own format; use the model that it was converted from"},
+    FileSignature{4, "\0\0\0\0{"sv, "a safetensors file, which holds weights and no graph"},
 };
 
 bool is_text(std::string_view head) {
@@ -62,7 +63,7 @@ std::string diagnose(std::string_view head) {
   const auto foreign = [](std::string_view what) {
     return fmt::format("this is not an ONNX model: it is {}", what);
   };
-  for (const Signature& signature : kSignatures) {
+  for (const FileSignature& signature : kSignatures) {
     if (head.substr(std::min(signature.offset, head.size())).starts_with(signature.bytes)) {
       return foreign(signature.what);
     }
