@@ -5,8 +5,8 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "frontends/import/foreign_file.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/utf8.h"
 
@@ -27,11 +27,6 @@ class SyntaxError : public pb::io::ErrorCollector {
   }
   Remark remark;
 };
-
-/// A binary graph always holds control bytes: the tag of a node's operator is one.
-bool is_text(std::string_view bytes) {
-  return std::ranges::none_of(bytes, [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
-}
 
 Error saved_model_error(const Location& file) {
   return {file, "this is a SavedModel, whose weights are in other files; {}", how_to_freeze()};
@@ -95,6 +90,8 @@ tf::GraphDef parse_file(const std::string& path) {
   const Location file = whole_file(path);
   std::string bytes = read_file(path);
   if (bytes.empty()) throw Error(file, "this file is empty");
+  if (const auto format = foreign_format(bytes))
+    throw Error(file, "this is no TensorFlow GraphDef: it is {}", *format);
   tf::GraphDef graph;
   // `tf.io.write_graph` writes text by default, whatever the name.
   if (extension_of(path) == ".pbtxt" || is_text(bytes)) {

@@ -7,6 +7,7 @@ importing_lib = static_library(
     'einsum.cpp',
     'expansion.cpp',
     'fold.cpp',
+    'foreign_file.cpp',
     'hierarchy.cpp',
     'import.cpp',
     'naming.cpp',

@@ -5,46 +5,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <cerrno>
 #include <limits>
 #include <system_error>
 
+#include "frontends/import/foreign_file.h"
 #include "hdfg/diagnostic.h"
 
 namespace hdfg::importing {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr int kBlockBytes = 1 << 16;
 constexpr size_t kHeadBytes = 256;
-
-struct FileSignature {
-  size_t offset;
-  std::string_view bytes;
-  std::string_view what;
-};
-
-constexpr std::array kSignatures = {
-    FileSignature{0, "version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
-    FileSignature{0, "PK\x03\x04",
-                  "a zip archive, such as a PyTorch or Keras checkpoint; export that to ONNX"},
-    FileSignature{0, "\x80", "a Python pickle, such as a PyTorch checkpoint; export that to ONNX"},
-    FileSignature{0, "\x89HDF", "an HDF5 file, such as a Keras checkpoint; export that to ONNX"},
-    FileSignature{0, "\x1f\x8b", "compressed with gzip; unpack it first"},
-    FileSignature{0, "\x93NUMPY", "a NumPy array"},
-    FileSignature{0, "GGUF", "a GGUF file"},
-    FileSignature{4, "TFL3", "a TensorFlow Lite model"},
-    FileSignature{4, "ORTM", "in ONNX Runtime's own format; use the model that it was converted from"},
-    FileSignature{4, "\0\0\0\0{"sv, "a safetensors file, which holds weights and no graph"},
-};
-
-bool is_text(std::string_view head) {
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return true;
-  return std::ranges::none_of(head, [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; });
-}
 
 /// A TensorProto starts with its sizes in field 1, then a number in field 2, where a model has text.
 bool is_lone_tensor(std::string_view head) {
@@ -63,12 +35,10 @@ std::string diagnose(std::string_view head) {
   const auto foreign = [](std::string_view what) {
     return fmt::format("this is not an ONNX model: it is {}", what);
   };
-  for (const FileSignature& signature : kSignatures) {
-    if (head.substr(std::min(signature.offset, head.size())).starts_with(signature.bytes)) {
-      return foreign(signature.what);
-    }
+  if (const auto format = foreign_format(head)) return foreign(*format);
+  if (is_text(head) || head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    return foreign("text, where the binary form that `onnx.save` writes is needed");
   }
-  if (is_text(head)) return foreign("text, where the binary form that `onnx.save` writes is needed");
   if (is_lone_tensor(head)) return foreign("a single tensor (a TensorProto)");
   // A list of nodes in field 1, where a model has a number.
   if (head.starts_with('\x0a')) return foreign("a bare graph; if it is a TensorFlow GraphDef, name it .pb");
