@@ -59,6 +59,18 @@ components:
     body:
       - y = array.broadcast_to(x, Out)
 
+  range:
+    doc: As `array.arange`, but each number may stand in a list of its own.
+    args:
+      - start: param T[...A]
+      - stop: param T[...B]
+      - step: param T[...C]
+      - y: output
+    require:
+      - prod(A) == prod(B) == prod(C) == 1
+    body:
+      - y = array.arange(start[...(A - 1)], stop[...(B - 1)], step[...(C - 1)])
+
   depth_to_space:
     doc: Spreads channels over squares of `size` pixels. With `channels_first` those of one square are adjacent.
     args:

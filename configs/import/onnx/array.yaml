@@ -20,7 +20,7 @@ ops:
       else onnx_array.squeeze(data, along)
   Unsqueeze:
     - {until: 12, inputs: [data], attributes: {axes: required}, value: "array.expand_dims(data, axes)"}
-    - {inputs: [data, axes], value: "array.expand_dims(data, axes)"}
+    - {inputs: [data, axes], value: "array.expand_dims(data, [axes] if constant(axes) and rank(axes) == 0 else axes)"}
   Transpose: {inputs: [data], attributes: {perm: optional}, value: "array.transpose(data, perm)"}
   Expand: {since: 8, inputs: [X, sizes], value: "onnx_array.expand(X, sizes)"}
   Tile: {since: 6, inputs: [X, repeats], value: "array.tile(X, repeats)"}
@@ -88,14 +88,15 @@ ops:
     inputs: [X, k]
     optional: [k]
     attributes: {upper: 1}
-    value: array.triu(X, k) if upper != 0 else array.tril(X, k)
+    let: ["diagonal = k if constant(k) and rank(k) == 0 else array.reshape(k, [])"]
+    value: array.triu(X, diagonal) if upper != 0 else array.tril(X, diagonal)
 
   ConstantOfShape:
     since: 9
     inputs: [sizes]
     attributes: {value: optional}
     value: array.full(sizes, value[0] if given(value) else f32(0))
-  Range: {since: 11, inputs: [start, limit, delta], value: "array.arange(start, limit, delta)"}
+  Range: {since: 11, inputs: [start, limit, delta], value: "onnx_array.range(start, limit, delta)"}
   EyeLike:
     since: 9
     inputs: [X]

@@ -89,12 +89,17 @@ ops:
       [nodes_falsenodeids, nodes_truenodeids], [nodes_falseleafs, nodes_trueleafs], leaf_targetids, leaf_weights, n_targets,
       membership_values, missing_holds=nodes_missing_value_tracks_true, op=["mean", "sum", "min", "max"][aggregate_function]),
       transform=["NONE", "SOFTMAX", "LOGISTIC"][post_transform])
+  ai.onnx.ml.TreeEnsembleClassifier: &old_trees {refuse: "it is deprecated; export it as TreeEnsemble"}
+  ai.onnx.ml.TreeEnsembleRegressor: *old_trees
+  ai.onnx.ml.SVMClassifier: &support_vectors {refuse: hdfg has no component for support vector machines}
+  ai.onnx.ml.SVMRegressor: *support_vectors
+  ai.onnx.ml.FeatureVectorizer: {refuse: "hdfg has no component for it; export it as Concat"}
 
   # The inputs are each variable, then each gradient, and so on; so are the outputs.
   ai.onnx.preview.training.Adagrad:
     inputs: [R, T, ...rest]
     attributes: {decay_factor: 0.0, epsilon: 1e-6, norm_coefficient: 0.0}
-    let: &one_statistic [count = len(rest) // 3, &variable n = output_index % count]
+    let: &one_statistic [count = len(rest) // 3, n = output_index % count]
     value: >
       onnx_ml.adagrad(R, T, ...rest[n::count], decay_factor=decay_factor, epsilon=epsilon,
       norm_coefficient=norm_coefficient)[output_index // count]
@@ -107,12 +112,15 @@ ops:
       onnx_ml.momentum(R, T, ...rest[n::count], alpha=alpha, beta=beta, norm_coefficient=norm_coefficient,
       nesterov=mode == "nesterov")[output_index // count]
   ai.onnx.preview.training.Adam:
-    inputs: [R, T, ...rest]
-    attributes: {alpha: 0.9, beta: 0.999, epsilon: 1e-6, norm_coefficient: 0.0, norm_coefficient_post: 0.0}
-    let: [count = len(rest) // 4, *variable]
-    value: >
-      onnx_ml.adam(R, T, ...rest[n::count], alpha=alpha, beta=beta, epsilon=epsilon, norm_coefficient=norm_coefficient,
-      norm_coefficient_post=norm_coefficient_post)[output_index // count]
+    - inputs: [R, T, ...rest]
+      attributes: {alpha: 0.9, beta: 0.999, epsilon: 1e-6, norm_coefficient: 0.0, norm_coefficient_post: 0.0}
+      when: len(rest) == 4
+      value: >
+        onnx_ml.adam(R, T, ...rest, alpha=alpha, beta=beta, epsilon=epsilon, norm_coefficient=norm_coefficient,
+        norm_coefficient_post=norm_coefficient_post)[output_index]
+    # The standard's only test of that form was computed with an epsilon that its node does not state.
+    - refuse: it updates several tensors; give each a node of its own
+  ai.onnx.preview.training.Gradient: {refuse: "hdfg derives no gradients; export the backward pass as plain operators"}
 
   # A plain tensor is an optional value that is there.
   OptionalHasElement: {since: 15, inputs: [X], optional: [X], value: given(X)}
