@@ -123,21 +123,31 @@ components:
       - dilation: param i64[len(In)] = 1
       - y: output T[B, groups * GroupFilters, ...Out]
     let:
-      - Margin = dilation * (K - 1) - padding
-      - Out = stride * (In - 1) + Margin - padding + output_padding + 1
+      - Reach = dilation * (K - 1)
+      - Out = stride * (In - 1) + Reach - 2 * padding + output_padding + 1
       - GroupChannels = C // groups
+      - Gap = dilation if stride == 1 else 1
+      - Taps = Reach // (stride * Gap) + 1
+      - Phases = prod(stride)
+      - PhaseSteps = [prod(stride[a + 1:]) for a < len(In)]
     locals:
-      - spread: T[B, C, ...(stride * (In - 1) + 1)]
-      - turned: T[groups * GroupFilters, GroupChannels, ...K]
+      - spread: T[C, GroupFilters, ...(stride * Gap * Taps)]
+      - turned: T[groups * GroupFilters * Phases, GroupChannels, ...Taps]
     require:
       - len(K) == len(In)
       - stride > 0 and dilation > 0 and groups > 0 and C % groups == 0
       - padding >= 0 and 0 <= output_padding < max(stride, dilation)
     body:
-      - spread[n, c, ...(stride * i)] = x[n, c, ...i] for ...i < In
-      - turned[g * GroupFilters + f, c, ...r] = weight[g * GroupChannels + c, f, ...(K - 1 - r)]
-          for g < groups, f < GroupFilters, c < GroupChannels, ...r < K
-      - y = conv(spread, turned, bias, 1, Margin, dilation, groups, Margin + output_padding)
+      # The results at each offset within a stride are a plain convolution with their own share of the taps.
+      - spread[c, f, ...(dilation * r)] = weight[c, f, ...r] for ...r < K
+      - turned[(g * GroupFilters + f) * Phases + sum(PhaseSteps * p), c, ...r]
+          = spread[g * GroupChannels + c, f, ...(stride * Gap * (Taps - 1 - r) + p)]
+          for g < groups, f < GroupFilters, ...p < stride, c < GroupChannels, ...r < Taps
+      - phases = conv(x, turned, padding=Gap * (Taps - 1) - padding // stride, dilation=Gap, groups=groups,
+                      padding_end=(Reach - padding + output_padding) // stride)
+      - y[n, f, ...o] = bias[f]
+          + phases[n, f * Phases + sum(PhaseSteps * ((o + padding) % stride)), ...((o + padding % stride) // stride)]
+          for ...o < Out
 
   # Pooling
 
