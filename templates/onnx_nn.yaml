@@ -76,7 +76,7 @@ components:
     doc: Dropout that is told at run time whether to train. It fails where it would drop elements at random.
     args:
       - x: input T[...]
-      - ratio: input R = 0.5
+      - ratio: input f32 = 0.5
       - training_mode: input bool = false
       - y: output T[...]
       - mask: output bool[...]
