@@ -22,7 +22,7 @@ class Open:
 
 
 class Call:
-    """A node. Each operand is an array, `Open`, `Fixed`, a list, another `Call` or None; attributes may be None."""
+    """A node. An operand is an array, `Open`, `Fixed`, a list or a `Call`. What is None is left out."""
 
     def __init__(self, op, *operands, results=1, **attributes):
         self.op, self.operands, self.results = op, operands, results
@@ -114,7 +114,9 @@ class Draw:
         """Halves from -4 to 4, so that there are ties and zeros."""
         dtype = np.dtype(self.one_of(*types or (np.float32, np.float64, np.int32, np.int64)))
         values = self.rng.integers(0 if dtype.kind in "ub" else -8, 9, shape)
-        return np.asarray(values / 2 if dtype.kind == "f" else values % 2 if dtype == bool else values, dtype)
+        return np.asarray(
+            values / 2 if dtype.kind == "f" else values % 2 if dtype.kind == "b" else values, dtype
+        )
 
     def positions(self, size, shape, negative=True):
         dtype = self.one_of(np.int32, np.int64)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, numpy_helper
 from onnx_models import floats, ints, node, refusal
-from onnx_nodes import Call, Draw, Fixed, Open, compare_calls, drawn
+from onnx_nodes import Call, Fixed, Open, compare_calls, drawn
 
 LAST = 2**63 - 1
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import helper
 from onnx_models import floats, ints, node, refusal
-from onnx_nodes import Call, Draw, Fixed, Open, compare_calls, drawn
+from onnx_nodes import Call, Fixed, Open, compare_calls, drawn
 
 REDUCTIONS = ["Sum", "Prod", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSum", "LogSumExp"]
 SPECIAL = np.float32([-np.inf, -2.5, -1, -0.0, 0, 0.5, 1, 1.5, np.inf, np.nan])
