@@ -131,7 +131,7 @@ bool Planner::must_unroll(const std::vector<Step>& pass, const Body& body) const
 }
 
 bool Planner::is_always_true(const std::string& condition) const {
-  const Tensor* constant = constant_of(source_of(condition));
+  const Tensor* constant = model_.constant(source_of(condition));
   return condition.empty() || (constant != nullptr && constant->size() == 1 && constant->at(0).integer != 0);
 }
 

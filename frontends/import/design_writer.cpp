@@ -51,22 +51,17 @@ struct Usage {
 class Components {
  public:
   Components(const Model& model, const Plan& plan, const OperatorMap& map)
-      : map(map),
-        model_(model),
+      : model(model),
+        map(map),
         reads_(Usage(plan.steps).counts),
         decisions_(find_decisions(plan.steps, map)) {
     for (const std::string& result : plan.results) ++reads_[result];
     names_.reserve("main");
   }
 
-  [[nodiscard]] const Tensor* constant_of(const std::string& tensor) const {
-    const auto found = model_.constants.find(tensor);
-    return found == model_.constants.end() ? nullptr : std::get_if<Tensor>(&found->second);
-  }
-
   /// The constant, if it is written out where it is read.
   [[nodiscard]] const Tensor* literal_of(const std::string& tensor) const {
-    const Tensor* constant = constant_of(tensor);
+    const Tensor* constant = model.constant(tensor);
     if (constant == nullptr || !can_be_literal(*constant)) return nullptr;
     const bool is_short = constant->size() <= (is_discrete(constant->type()) ? kMostInlineIntegers : 1);
     return is_short || decisions_.contains(tensor) ? constant : nullptr;
@@ -80,26 +75,27 @@ class Components {
 
   /// A component with params of its own is never known at translation, so it is handed those that decide.
   [[nodiscard]] bool is_private(const std::string& tensor, const Usage& usage) const {
-    return constant_of(tensor) != nullptr && !is_read_outside(tensor, usage) && !decisions_.contains(tensor);
+    return model.constant(tensor) != nullptr && !is_read_outside(tensor, usage) &&
+           !decisions_.contains(tensor);
   }
 
   /// The name of the component with this text, which is added unless it is there.
-  const std::string& add(const std::string& wanted, const Lines& lines) {
-    const auto [entry, is_new] = by_text_.try_emplace(wanted + '\n' + lines.text);
+  const std::string& add(const Step& instance, const Lines& lines) {
+    const auto [entry, is_new] = by_text_.try_emplace(instance.scope.kind + '\n' + lines.text);
     if (!is_new) return entry->second;
     written.add(0, "");
-    written.add(2, yaml_scalar(entry->second = names_.unique(wanted)) + ':');
+    written.add(2, yaml_scalar(entry->second = names_.unique(component_name_of(instance), "")) + ':');
     written.add(lines);
     return entry->second;
   }
 
+  const Model& model;
   const OperatorMap& map;
   Lines written;
   std::set<std::string> libraries;
   NamedTensors weights;
 
  private:
-  const Model& model_;
   std::unordered_map<std::string, size_t> reads_;
   std::map<std::string, Decision> decisions_;
   std::unordered_map<std::string, std::string> by_text_;
@@ -126,12 +122,13 @@ class BodyWriter {
   void add_argument(const std::string& tensor, const std::string& name, const std::string& declaration) {
     names_.reserve(name);
     local_names_.emplace(tensor, name);
-    arguments_.push_back(yaml_scalar(quote_name(name)) + ": " + yaml_scalar(declaration));
+    arguments_.item(quote_name(name), declaration);
+    in_line_.push_back(name + ": " + declaration);
   }
 
   /// Says whether the tensor itself can take the name; else it must be copied there.
   [[nodiscard]] bool is_unnamed(const std::string& tensor) const {
-    return !local_names_.contains(tensor) && design_.constant_of(tensor) == nullptr;
+    return !local_names_.contains(tensor) && design_.model.constant(tensor) == nullptr;
   }
 
   Lines write(const std::vector<Step>& steps) {
@@ -139,12 +136,12 @@ class BodyWriter {
     for (const DTypeInfo& type : all_types()) names_.reserve(std::string(type.name));
     write_steps(steps, 6);
     Lines lines;
-    const std::string in_line = "args: [" + print::comma_list(arguments_) + ']';
+    const std::string in_line = "args: [" + print::comma_list(in_line_) + ']';
     if (!path_.empty() && in_line.size() < kLineWidth) {
       lines.add(4, in_line);
     } else {
-      lines.add(4, "args:");
-      for (const std::string& argument : arguments_) lines.add(6, "- " + argument);
+      const std::string list = arguments_.under("args");
+      lines.add({list, std::vector<const Operation*>(static_cast<size_t>(std::ranges::count(list, '\n')))});
     }
     if (!locals_.text.empty()) lines.add(4, "locals:");
     lines.add(locals_);
@@ -203,7 +200,7 @@ class BodyWriter {
       inner.add_argument(tensor, inner.names_.unique("y", ""), "output");
       targets.push_back(tensor_code(tensor));
     }
-    const std::string& component = design_.add(component_name_of(step.scope), inner.write(step.body));
+    const std::string& component = design_.add(step, inner.write(step.body));
     write_statement(step, label, targets, fmt::format("{}({})", component, print::comma_list(arguments)),
                     indent);
   }
@@ -251,7 +248,7 @@ class BodyWriter {
   std::string new_label(const Step& step) { return labels_.unique(step.prefix + label_of(step.scope)); }
 
   void declare_weight(const Step& step, const std::string& tensor, const std::string& role) {
-    const Tensor* weight = design_.constant_of(tensor);
+    const Tensor* weight = design_.model.constant(tensor);
     if (weight == nullptr || local_names_.contains(tensor) || design_.literal_of(tensor) != nullptr) return;
     const std::string name = names_.unique(weight_name(step, tensor, weight->rank(), role, path_.empty()));
     local_names_[tensor] = name;
@@ -321,7 +318,8 @@ class BodyWriter {
   std::set<std::string> authors_;
   std::unordered_map<std::string, std::string> local_names_;
   std::map<std::string, std::string> index_names_;
-  std::vector<std::string> arguments_;
+  print::YamlList arguments_{6};
+  std::vector<std::string> in_line_;  ///< The same for one line, which suits the plain names of an instance.
   Lines locals_;
   Lines body_;
 };

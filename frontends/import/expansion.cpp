@@ -18,11 +18,6 @@ bool is_call_of(const Syntax& code, std::string_view function) {
          code.args[0].text == function;
 }
 
-void collect_literals(const Syntax& code, std::set<std::string>& names) {
-  if (is_call_of(code, "literal")) names.insert(code.args[1].text);
-  for_each_part(code, [&](const Syntax& part) { collect_literals(part, names); });
-}
-
 bool is_literal(const Syntax& code) {
   return code.is(Form::Number) || code.is(Form::String) ||
          (code.is(Form::List) && std::ranges::all_of(code.args, is_literal));
@@ -56,9 +51,16 @@ bool is_default(const Template& callee, const Declaration& declared, const Synta
 Expansion::Expansion(const Operation& operation, const OperatorRule& rule, OperatorMap& map,
                      const Surroundings& around)
     : operation_(operation), rule_(rule), map_(map), around_(around), visible_lets_(rule.lets.size()) {
-  collect_literals(rule.when, literals_);
-  for (const auto& [name, value] : rule.lets) collect_literals(value, literals_);
-  for (const Syntax& value : rule.values) collect_literals(value, literals_);
+  survey(rule.when);
+  for (const auto& [name, initial] : rule.attributes) survey(initial);
+  for (const auto& [name, value] : rule.lets) survey(value);
+  for (const Syntax& value : rule.values) survey(value);
+}
+
+void Expansion::survey(const Syntax& code) {
+  if (is_call_of(code, "literal")) literals_.insert(code.args[1].text);
+  for (const RangeSyntax& range : code.ranges) indices_.insert(range.index);
+  for_each_part(code, [this](const Syntax& part) { survey(part); });
 }
 
 void Expansion::check_form() const {
@@ -161,9 +163,17 @@ std::optional<Syntax> Expansion::name_meaning(const Syntax& name, const Folder& 
   }
   if (rule_.attributes.contains(name.text)) return attribute_code(name.text, folder);
   if (name.text == "output_count") return number_code(integer_scalar(std::ssize(operation_.outputs)));
-  if (name.text != "output_index" || !output_index_) return std::nullopt;
-  has_read_output_index_ = true;
-  return number_code(integer_scalar(*output_index_));
+  if (name.text == "output_index" && output_index_) {
+    has_read_output_index_ = true;
+    return number_code(integer_scalar(*output_index_));
+  }
+  if (indices_.contains(name.text) || parse_type(name.text) || name.text == "pi" || name.text == "inf" ||
+      name.text == "nan")
+    return std::nullopt;
+  std::vector<std::string> names = rule_.inputs;
+  for (const auto& [attribute, unused] : rule_.attributes) names.push_back(attribute);
+  throw Error(name.at, "'{}' is no input, attribute or 'let' of this rule{}", name.text,
+              did_you_mean(name.text, names));
 }
 
 std::optional<Syntax> Expansion::function_meaning(const Syntax& call, const Folder& folder) {

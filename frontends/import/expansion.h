@@ -36,6 +36,7 @@ class Expansion {
   [[nodiscard]] std::vector<Result> results();
 
  private:
+  void survey(const Syntax& code);
   void check_form() const;
   Syntax fold_given(const Syntax& code);
   std::optional<Syntax> meaning_of(const Syntax& code, const Folder& folder);
@@ -56,6 +57,7 @@ class Expansion {
   OperatorMap& map_;
   const Surroundings& around_;
   std::set<std::string> literals_;  ///< The inputs that the rule asks to see as numbers.
+  std::set<std::string> indices_;
   size_t visible_lets_;
   std::optional<int64_t> output_index_;
   bool has_read_output_index_ = false;

@@ -15,6 +15,7 @@ importing_lib = static_library(
     'outline.cpp',
     'planner.cpp',
     'ports.cpp',
+    'size_formulas.cpp',
     'steps.cpp',
   ),
   dependencies: core_dep,

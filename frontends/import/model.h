@@ -65,6 +65,12 @@ struct Model {
   std::map<std::string, Declared> declared = {};
   /// Initializers and constant nodes, from all bodies.
   std::map<std::string, std::variant<Tensor, Unsupported>> constants = {};
+
+  /// Null unless the tensor is a constant that hdfg can hold.
+  [[nodiscard]] const Tensor* constant(const std::string& name) const {
+    const auto found = constants.find(name);
+    return found == constants.end() ? nullptr : std::get_if<Tensor>(&found->second);
+  }
 };
 
 }  // namespace hdfg::importing

@@ -51,8 +51,14 @@ std::string label_of(const ScopePart& scope) {
   return label.empty() || label.find_first_of(kDigits) == 0 ? "block" + label : label;
 }
 
-std::string component_name_of(const ScopePart& scope) {
-  std::string name = identifier_from(scope.kind);
+std::string component_name_of(const Step& instance) {
+  const ScopePart& scope = instance.scope;
+  const std::vector<Step>& body = instance.body;
+  std::string name = scope.kind == "Sequential" ? "" : identifier_from(scope.kind);
+  const auto is_operator = [](const Step& step) { return step.form == Step::Form::Assign; };
+  if (name.empty() && body.size() == 2 && std::ranges::all_of(body, is_operator))
+    name = snake_case(body[0].origin->type) + '_' + snake_case(body[1].origin->type);
+
   if (name.empty() || name.find_first_of(kDigits) == 0) {
     name = label_of(scope);
     name.erase(name.find_last_not_of("0123456789_") + 1);

@@ -12,8 +12,9 @@ namespace hdfg::importing {
 
 /// `conv1`, `layer0` for `layer.0`, `block0` for `0`.
 [[nodiscard]] std::string label_of(const ScopePart& scope);
-/// Its class, else its name without the count: `BasicBlock`, `Layer`.
-[[nodiscard]] std::string component_name_of(const ScopePart& scope);
+/// Its class, else what a short one does, else its name without the count: `BasicBlock`, `MatMulAdd`,
+/// `Layer`.
+[[nodiscard]] std::string component_name_of(const Step& instance);
 
 /// For a tensor that the step computes. Inside a shared component nothing may depend on the tensor's own
 /// name.

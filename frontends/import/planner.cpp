@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontends/import/code.h"
+#include "frontends/import/size_formulas.h"
 #include "hdfg/print/notation.h"
 
 namespace hdfg::importing {
@@ -66,6 +67,7 @@ Plan Planner::run() {
   refuse_unsupported_tensors();
   if (!refusals_.empty()) throw refusal();
   for (const std::string& output : model_.body.outputs) result.results.push_back(source_of(output));
+  join_size_formulas(result.steps, model_);
   prune(result.steps, result.results);
   return result;
 }
@@ -90,7 +92,7 @@ std::vector<Step> Planner::plan(const Group& group) {
 
 void Planner::plan(const Operation& operation, std::vector<Step>& steps) {
   const Surroundings around{[this](const std::string& name) { return source_of(name); },
-                            [this](const std::string& name) { return constant_of(name); },
+                            [this](const std::string& name) { return model_.constant(name); },
                             [this](const std::string& name) { return used_.contains(name); }};
   const std::span<const OperatorRule> rules = map_.rules_for(operation.type);
   std::string reason =
@@ -182,11 +184,6 @@ Error Planner::refusal() const {
 std::string Planner::source_of(const std::string& tensor) const {
   const auto found = copies_.find(tensor);
   return found == copies_.end() ? tensor : found->second;
-}
-
-const Tensor* Planner::constant_of(const std::string& tensor) const {
-  const auto found = model_.constants.find(tensor);
-  return found == model_.constants.end() ? nullptr : std::get_if<Tensor>(&found->second);
 }
 
 Syntax Planner::code_of(const std::string& tensor) const {

@@ -54,7 +54,7 @@ class Planner {
   void refuse_unsupported_tensors();
   [[nodiscard]] Error refusal() const;
   [[nodiscard]] std::string source_of(const std::string& tensor) const;
-  [[nodiscard]] const Tensor* constant_of(const std::string& tensor) const;
+
   [[nodiscard]] Syntax code_of(const std::string& tensor) const;
   /// A name that no tensor of the model has.
   std::string new_tensor(const std::string& stem);

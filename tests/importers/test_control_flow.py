@@ -34,7 +34,9 @@ def test_a_branch_on_data(target, sign):
     nodes = [
         node("ReduceSum", ["x"], ["total"]),
         node("Greater", ["total", "zero"], ["positive"]),
-        node("If", ["positive"], ["y"], **branches(node("Exp", ["x"], ["a"]), node("Mul", ["x", "w"], ["b"]))),
+        node(
+            "If", ["positive"], ["y"], **branches(node("Exp", ["x"], ["a"]), node("Mul", ["x", "w"], ["b"]))
+        ),
     ]
     check(nodes, {"x": [sign, 2 * sign]}, {"zero": 0, "w": [3, 4]}, target=target)
 
@@ -96,7 +98,7 @@ def test_a_loop_as_long_as_a_symbol_stays_one_loop():
     nodes = [
         node("Shape", ["x"], ["sizes"]),
         node("Gather", ["sizes", "zero"], ["rows"]),
-        node("Loop", ["rows", "start", "first"], ["", "sums"], body=step),
+        node("Loop", ["rows", "start", "first"], ["total", "sums"], body=step),
     ]
     constants = {"zero": np.array(0), "start": TRUE, "first": floats(3)}
     check(nodes, {"x": floats(4, 3)}, constants, shapes={"x": ["N", 3]})
@@ -113,7 +115,9 @@ def test_a_branch_in_a_loop_in_a_loop():
     sides = branches(node("Add", ["u", "x"], ["more"]), node("Neg", ["u"], ["less"]))
     nodes = [node("Less", ["i_inner", "i"], ["early"]), node("If", ["early"], ["chosen"], **sides)]
     inner = body(nodes, ["i_inner", "go_inner", "u"], ["go_inner", "chosen", "chosen"])
-    outer = body([node("Loop", ["n", "", "v"], ["w", "all"], body=inner)], ["i", "go", "v"], ["go", "w", "all"])
+    outer = body(
+        [node("Loop", ["n", "", "v"], ["w", "all"], body=inner)], ["i", "go", "v"], ["go", "w", "all"]
+    )
     loop = node("Loop", ["n", "", "x"], ["y", "table"], body=outer)
     for target in TARGETS:
         check([loop], {"x": floats(2)}, {"n": np.array(3)}, target=target)
@@ -141,13 +145,17 @@ def test_scans_along_any_axis_in_either_direction(seed):
         scan_output_directions=directions[2:],
     )
     x, y = (np.moveaxis(rng.standard_normal((5, 2, 3), np.float32), 0, axis) for axis in axes[:2])
-    shapes = {name: ["N" if size == 5 else size for size in value.shape] for name, value in [("x", x), ("y", y)]}
+    shapes = {
+        name: ["N" if size == 5 else size for size in value.shape] for name, value in [("x", x), ("y", y)]
+    }
     check([scan], {"s0": floats(2, 3), "x": x, "y": y}, shapes=shapes, target="cpp" if seed < 2 else "ref")
     hdfg("flatten", "model.onnx")
 
 
 def test_the_batched_scan_of_opset_8():
-    scan = node("Scan", ["", "s0", "x", "x"], ["last", "all"], body=RUNNING_SUM, num_scan_inputs=2, directions=[0, 1])
+    scan = node(
+        "Scan", ["", "s0", "x", "x"], ["last", "all"], body=RUNNING_SUM, num_scan_inputs=2, directions=[0, 1]
+    )
     x, start = floats(2, 4, 3), floats(2, 3)
     got = run(saved(model([scan], {"s0": start, "x": x}, opset=8)), {"s0": start, "x": x})
     sums = start[:, None] + x.cumsum(1)

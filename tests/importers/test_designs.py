@@ -99,7 +99,9 @@ def test_any_scopes_keep_the_results(seed):
     assert_outputs(run("model.yaml", X), wanted)
 
 
-@pytest.mark.parametrize("name", ["inf", "nn", "f32", "if", "_", "a`b\n: #c", "N", "x" * 2000, "größe", "shape"])
+@pytest.mark.parametrize(
+    "name", ["inf", "nn", "f32", "if", "_", "a`b\n: #c", "N", "x" * 2000, "größe", "shape"]
+)
 def test_any_name_stays_a_name(name):
     nodes = [
         node("Max", [name, "low"], [name + "1"], f"/{name}/{name}/Max"),
@@ -112,7 +114,9 @@ def test_any_name_stays_a_name(name):
     assert_outputs(run("model.yaml", {name: floats(2, 3)}), wanted)
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8, np.int32, np.int64, np.uint64])
+@pytest.mark.parametrize(
+    "dtype", [np.float16, np.float32, np.float64, np.int8, np.int32, np.int64, np.uint64]
+)
 def test_small_constants_keep_their_type_and_every_bit(dtype):
     limits = np.finfo(dtype) if np.issubdtype(dtype, np.floating) else np.iinfo(dtype)
     values = [limits.min, limits.max, 0.1 if np.issubdtype(dtype, np.floating) else 7]
@@ -121,7 +125,9 @@ def test_small_constants_keep_their_type_and_every_bit(dtype):
     nodes += [node("Identity", [name], [f"{name}_alone"]) for name in constants]
     inputs = {"x": np.ones((), dtype)}
     got = run(saved(model(nodes, inputs, constants, outputs=[each.output[0] for each in nodes])), inputs)
-    assert_outputs(got, {f"{name}_{use}": value for name, value in constants.items() for use in ("times", "alone")}, 0)
+    assert_outputs(
+        got, {f"{name}_{use}": value for name, value in constants.items() for use in ("times", "alone")}, 0
+    )
 
 
 def test_outputs_that_are_inputs_constants_or_each_other():
@@ -168,7 +174,9 @@ def test_an_input_without_a_shape_takes_one_from_the_run_or_an_option():
 
 def test_an_input_that_decides_a_shape():
     inputs = {**X, "to": ints(4, 2)}
-    check([node("Abs", ["to"], ["sizes"]), node("Reshape", ["x", "sizes"], ["y"], "fold")], inputs, target="cpp")
+    check(
+        [node("Abs", ["to"], ["sizes"]), node("Reshape", ["x", "sizes"], ["y"], "fold")], inputs, target="cpp"
+    )
     message = refused("translate", "model.onnx", "--target", "cpp", "-o", "out")
     assert "node 'fold' (Reshape)" in message
     assert "--param 'to=VALUE'" in message
@@ -214,7 +222,10 @@ def swirl_map(value="my-layers.swirl(X, turns=turns)"):
         "      - y: output T[...]\n    body:\n      - y = sin(turns * x)\n",
     )
     rule = f"inputs: [X]\r\n    attributes: {{turns: 1.0}}\r\n    value: {value.replace('my-layers', 'mine')}"
-    return write("ops/map.yaml", f"\ufeffimport: [mine: ./my-layers.yaml]\r\nops:\r\n  com.example.Swirl:\r\n    {rule}\r\n")
+    return write(
+        "ops/map.yaml",
+        f"\ufeffimport: [mine: ./my-layers.yaml]\r\nops:\r\n  com.example.Swirl:\r\n    {rule}\r\n",
+    )
 
 
 def test_a_custom_operator_needs_no_rebuild():
@@ -227,7 +238,11 @@ def test_a_custom_operator_needs_no_rebuild():
 
 @pytest.mark.parametrize(
     ("value", "words"),
-    [("my-layers.swril(X)", "did you mean 'swirl'"), ("nn.relu(X)", "'import'"), ("X + tunrs", "did you mean 'turns'")],
+    [
+        ("my-layers.swril(X)", "did you mean 'swirl'"),
+        ("nn.relu(X)", "'import'"),
+        ("X + tunrs", "did you mean 'turns'"),
+    ],
 )
 def test_a_mistake_in_a_map_has_its_line(value, words):
     path = saved(model(CUSTOM[:1], X, domains={"com.example": 1}))

@@ -1,0 +1,121 @@
+#include "frontends/import/size_formulas.h"
+
+#include <algorithm>
+
+#include "frontends/import/code.h"
+#include "frontends/import/fold.h"
+
+namespace hdfg::importing {
+namespace {
+
+/// A longer formula keeps a statement of its own.
+constexpr int kMostFormulaParts = 48;
+
+int count_parts(const Syntax& code) {
+  int count = 1;
+  for_each_part(code, [&](const Syntax& part) { count += count_parts(part); });
+  return count;
+}
+
+bool is_shape_of_tensor(const Syntax& code) {
+  return code.is(Syntax::Form::Call) && dotted_name(code.args[0]) == "shape" && is_tensor(code.args.back());
+}
+
+/// Formulas are `i64` scalars, or lists of them, that read only shapes.
+bool is_size_list(const Syntax& formula) {
+  return formula.is(Syntax::Form::List) || is_shape_of_tensor(formula);
+}
+
+std::optional<Syntax> item_at(const Syntax& list, std::optional<int64_t> index) {
+  if (!index || !is_size_list(list)) return std::nullopt;
+  const int64_t size = std::ssize(list.args);
+  if (list.is(Syntax::Form::List) ? *index < -size || *index >= size : *index < 0) return std::nullopt;
+  return code_from("list[index]", {{"list", list}, {"index", number_code(integer_scalar(*index))}});
+}
+
+std::optional<int64_t> only_item(const Syntax& list) {
+  return list.is(Syntax::Form::List) && list.args.size() == 1 ? integer_of(list.args[0]) : std::nullopt;
+}
+
+std::optional<Syntax> formula_of_call(const std::string& callee, const std::vector<Syntax>& args) {
+  const auto are_lists = [](const Syntax& arg) { return arg.is(Syntax::Form::List); };
+  if (callee == "array.concat" && std::ranges::all_of(args, are_lists)) {
+    Syntax joined = list_code({});
+    for (const Syntax& list : args) joined.args.insert(joined.args.end(), list.args.begin(), list.args.end());
+    return joined;
+  }
+  if (args.size() == 2 && callee == "array.take") return item_at(args[0], integer_of(args[1]));
+  if (args.size() == 2 && only_item(args[1]) == 0) {
+    if (callee == "array.expand_dims" && !is_size_list(args[0])) return list_code({args[0]});
+    if (callee == "array.squeeze" && are_lists(args[0]) && args[0].args.size() == 1) return args[0].args[0];
+  }
+  return std::nullopt;
+}
+
+class FormulaJoiner {
+ public:
+  explicit FormulaJoiner(const Model& model) : model_(model) {}
+
+  /// Within one list of steps, so that no component gains an argument.
+  void join(std::vector<Step>& steps) {
+    for (Step& step : steps) {
+      FormulaJoiner(model_).join(step.body);
+      FormulaJoiner(model_).join(step.otherwise);
+      if (step.form != Step::Form::Assign || step.is_plumbing) continue;
+      const std::optional<Syntax> formula = step.targets.size() == 1 ? formula_of(step.value) : std::nullopt;
+      step.value = formula ? *formula : with_formulas(step.value);
+      const bool reads_shape = formula && !tensors_read(step).empty();
+      if (reads_shape && is_tensor(step.targets[0]) && count_parts(*formula) <= kMostFormulaParts)
+        formulas_.emplace(step.targets[0].text, *formula);
+    }
+  }
+
+ private:
+  [[nodiscard]] Syntax with_formulas(Syntax code) const {
+    if (const auto found = is_tensor(code) ? formulas_.find(code.text) : formulas_.end();
+        found != formulas_.end())
+      return found->second;
+
+    for (Syntax& part : code.args) part = with_formulas(std::move(part));
+    return code;
+  }
+
+  [[nodiscard]] std::optional<Syntax> formula_of_tensor(const std::string& tensor) const {
+    if (const auto found = formulas_.find(tensor); found != formulas_.end()) return found->second;
+    const Tensor* constant = model_.constant(tensor);
+    const bool fits = constant != nullptr && constant->type() == DType::I64 && constant->rank() <= 1 &&
+                      can_be_literal(*constant);
+    return fits ? std::optional(literal_code(*constant)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Syntax> formula_of(const Syntax& code) const {
+    using Form = Syntax::Form;
+    if (is_shape_of_tensor(code) || (code.is(Form::Number) && code.number.type == DType::I64)) return code;
+    if (is_tensor(code)) return formula_of_tensor(code.text);
+    const bool is_arithmetic =
+        code.is(Form::Operator) && (code.op == Op::Add || code.op == Op::Sub || code.op == Op::Mul);
+    if (!code.is(Form::Call) && !code.is(Form::List) && !code.is(Form::Subscript) && !is_arithmetic)
+      return std::nullopt;
+    std::vector<Syntax> args;
+    for (size_t n = code.is(Form::Call) ? 1 : 0; n < code.args.size(); ++n) {
+      std::optional<Syntax> arg = formula_of(code.args[n]);
+      if (!arg) return std::nullopt;
+      args.push_back(std::move(*arg));
+    }
+    if (code.is(Form::Call))
+      return dotted_name(code.args[0]) == "i64" ? args[0] : formula_of_call(dotted_name(code.args[0]), args);
+    if (code.is(Form::Subscript))
+      return args.size() == 2 ? item_at(args[0], integer_of(args[1])) : std::nullopt;
+    if (std::ranges::any_of(args, is_size_list)) return std::nullopt;
+    return Syntax{.form = code.form, .op = code.op, .args = std::move(args)};
+  }
+
+  const Model& model_;
+  std::map<std::string, Syntax> formulas_;
+};
+
+}  // namespace
+
+void join_size_formulas(std::vector<Step>& steps, const Model& model) { FormulaJoiner(model).join(steps); }
+
+}  // namespace hdfg::importing
