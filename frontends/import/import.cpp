@@ -45,7 +45,9 @@ class Importer {
         map_(map) {}
 
   Imported run(const DesignFile& file, bool decides_control_flow) {
+    warn_of_new_opset();
     take_given_values();
+
     Plan plan = Planner(model_, map_, decides_control_flow).run();
     if (take_deciding_inputs(plan)) plan = Planner(model_, map_, decides_control_flow).run();
     open_instances(plan.steps, is_data_needed(plan) ? INT_MAX : file.depth);
@@ -94,6 +96,17 @@ class Importer {
   }
 
  private:
+  void warn_of_new_opset() {
+    const auto newer = std::ranges::find_if(model_.body.operations, [&](const Operation& operation) {
+      return operation.version > map_.newest_opset() && operation.type.find('.') == std::string::npos;
+    });
+    if (map_.newest_opset() == 0 || newer == model_.body.operations.end()) return;
+    result_.loaded.warnings.push_back(
+        {{whole_file(path_), fmt::format("this model is of opset {}; its operators are taken to mean what "
+                                         "they do in opset {}, the newest that this release knows",
+                                         newer->version, map_.newest_opset())}});
+  }
+
   void fix(const std::string& name, const Tensor& value) {
     if (std::ranges::count(model_.body.inputs, name) > 0) {
       for (const DeclaredSize& size : model_.declared.at(name).shape.value_or(std::vector<DeclaredSize>())) {

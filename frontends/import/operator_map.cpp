@@ -111,7 +111,10 @@ OperatorMap::OperatorMap(const std::string& format, const std::vector<std::strin
 
 void OperatorMap::add_file(const std::shared_ptr<const Source>& source) {
   const YamlPtr root = parse_yaml(source);
-  const YamlFields fields(*root, "an operator map", {"doc", "import", "ops", "types", "ignore"});
+  const YamlFields fields(*root, "an operator map",
+                          {"doc", "import", "ops", "types", "ignore", "newest_opset"});
+  if (const YamlNode* opset = fields.find("newest_opset"))
+    newest_opset_ = std::max(newest_opset_, count_of(scalar_of(*opset, "'newest_opset'"), "an opset"));
   const auto imports = std::make_shared<MapImports>();
   for (const YamlPtr& item : fields.items("import")) imports->insert(read_import(*item));
   for (const YamlEntry& entry : fields.entries("types"))

@@ -42,6 +42,8 @@ class OperatorMap {
   OperatorMap(const std::string& format, const std::vector<std::string>& user_files, DesignReader& reader);
 
   [[nodiscard]] std::span<const OperatorRule> rules_for(const std::string& type) const;
+  /// Of the standard domain; 0 where the format has none.
+  [[nodiscard]] int64_t newest_opset() const { return newest_opset_; }
   [[nodiscard]] bool ignores(const std::string& attribute) const;
   /// The name of the type with this code, which may be one that hdfg lacks.
   [[nodiscard]] std::string type_name(int64_t code) const;
@@ -65,6 +67,7 @@ class OperatorMap {
   std::map<std::string, std::vector<OperatorRule>> rules_;
   std::map<int64_t, std::string> types_;
   std::vector<std::string> ignored_;
+  int64_t newest_opset_ = 0;
   std::map<const LocatedText*, const Module*> resolved_;
   std::map<std::string, Library> libraries_;
 };

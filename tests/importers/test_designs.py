@@ -259,3 +259,8 @@ def test_an_error_of_shape_names_the_node():
 def test_options_of_models_are_refused_for_designs():
     hdfg("flatten", blocks(1), "-o", "model.yaml")
     assert "--outputs" in refused("flatten", "model.yaml", "--outputs", "y", status=2)
+
+
+def test_an_opset_from_the_future_gets_a_warning():
+    path = saved(model([node("Neg", ["x"], ["y"])], X, opset=99))
+    assert "warning: this model is of opset 99" in hdfg("flatten", path).stderr

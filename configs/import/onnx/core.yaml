@@ -1,5 +1,6 @@
 # Element types, and the operators that shape the graph itself.
 import: [array]
+newest_opset: 26
 types: {1: f32, 2: u8, 3: i8, 4: u16, 5: i16, 6: i32, 7: i64, 8: string, 9: bool, 10: f16, 11: f64, 12: u32,
         13: u64, 14: c64, 15: c128, 16: bf16, 17: float8e4m3fn, 18: float8e4m3fnuz, 19: float8e5m2,
         20: float8e5m2fnuz, 21: uint4, 22: int4, 23: float4e2m1, 24: float8e8m0, 25: uint2, 26: int2}
