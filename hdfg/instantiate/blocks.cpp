@@ -360,7 +360,8 @@ void Frame::run_branches(const IfBlock& block, const Expr& condition, const std:
     TensorBinding merged = then;
     node.outputs.push_back(merged.value = builder_.add_value(name, merged.type, merged.shape));
     if (!symbols.empty() && builder_.is_known(then.value) && builder_.is_known(otherwise.value)) {
-      builder_.supply(merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); }, false);
+      builder_.supply(
+          merged.value, [symbols]() -> Contents { throw needs_symbols(symbols); }, false);
     }
     merged.was_untyped = false;
     scope_.names.insert_or_assign(name, std::move(merged));

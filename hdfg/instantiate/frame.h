@@ -102,11 +102,14 @@ class Frame {
                          const Location& at);
   /// Whether two shapes differ, and `match_symbols` leaves it to the run to compare them.
   [[nodiscard]] bool may_match(const Shape& a, const Shape& b) const;
-  void match_shape(const std::string& name, TensorBinding& own, Block& block, const Shape& shape, const Location& at);
+  void match_shape(const std::string& name, TensorBinding& own, Block& block, const Shape& shape,
+                   const Location& at);
   /// The one shape that is `then` where a condition on sizes holds, and `otherwise` where not.
-  [[nodiscard]] std::optional<Shape> chosen_shape(const Expr& condition, const Shape& then, const Shape& otherwise) const;
+  [[nodiscard]] std::optional<Shape> chosen_shape(const Expr& condition, const Shape& then,
+                                                  const Shape& otherwise) const;
   /// Ends the block with a copy of the tensor under a shape that is equal to its own there.
-  void reshape_in(Block& block, const std::string& name, TensorBinding& own, const Shape& shape, const Location& at);
+  void reshape_in(Block& block, const std::string& name, TensorBinding& own, const Shape& shape,
+                  const Location& at);
   /// Runs the block unconditionally, after a check of the condition.
   void insist_on(const Expr& equality, Block then, const Location& at);
 

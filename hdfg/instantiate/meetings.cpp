@@ -21,7 +21,8 @@ void append(Builder& builder, Block& block, const std::function<void()>& emit) {
 void Frame::meet_other_branch(const std::string& name, TensorBinding& own, Block& block, DType type,
                               const Location& at) {
   if (!own.was_untyped || own.type == type || family_of(own.type) > family_of(type)) return;
-  append(builder_, block, [&] { own.value = builder_.materialize(cast_term(builder_.whole(own.value), type), name, at); });
+  append(builder_, block,
+         [&] { own.value = builder_.materialize(cast_term(builder_.whole(own.value), type), name, at); });
   own.type = type;
 }
 
@@ -35,15 +36,18 @@ void Frame::match_shape(const std::string& name, TensorBinding& own, Block& bloc
   append(builder_, block, [&] {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       builder_.require_equal(own.shape[axis], shape[axis], at, [&] {
-        return fmt::format("'{}' must have one shape here, but is {} and {}", name, to_string(shape), to_string(own.shape));
+        return fmt::format("'{}' must have one shape here, but is {} and {}", name, to_string(shape),
+                           to_string(own.shape));
       });
     }
   });
   reshape_in(block, name, own, shape, at);
 }
 
-std::optional<Shape> Frame::chosen_shape(const Expr& condition, const Shape& then, const Shape& otherwise) const {
-  if (!builder_.options().matches_symbols || then == otherwise || then.size() != otherwise.size()) return std::nullopt;
+std::optional<Shape> Frame::chosen_shape(const Expr& condition, const Shape& then,
+                                         const Shape& otherwise) const {
+  if (!builder_.options().matches_symbols || then == otherwise || then.size() != otherwise.size())
+    return std::nullopt;
   Shape shape;
   for (size_t axis = 0; axis < then.size(); ++axis) {
     const std::optional<Dim> size = as_size(select(condition, poly(then[axis]), poly(otherwise[axis])));
@@ -62,9 +66,13 @@ void Frame::reshape_in(Block& block, const std::string& name, TensorBinding& own
 
 /// Exporters write "drop this axis if its size is 1" so, for a size that the model means to be 1.
 void Frame::insist_on(const Expr& equality, Block then, const Location& at) {
-  const auto side = [&](size_t n) { return to_string(List{equality->args[n]->type, {}, {equality->args[n]}}); };
+  const auto side = [&](size_t n) {
+    return to_string(List{equality->args[n]->type, {}, {equality->args[n]}});
+  };
   const std::string message = fmt::format(
-      "the branches of this 'if' differ in rank, so only sizes for which {} is {} can run; for others use --dim", side(0), side(1));
+      "the branches of this 'if' differ in rank, so only sizes for which {} is {} can run; for others use "
+      "--dim",
+      side(0), side(1));
   instantiator_.warn(at, message);
   builder_.require(equality, at, [&] { return message; });
   builder_.adopt(std::move(then.nodes));

@@ -203,7 +203,8 @@ TEST_CASE("match_symbols lets shapes meet after branches and between passes") {
     return "match_symbols: true\n" + with_arrays(design("a: input i32[N]; b: input i32[M]; y: output", body));
   };
   const auto run = [](const std::string& yaml, const std::string& a, const std::string& b) {
-    return results(yaml, {{"a", a}, {"b", b}}, {}, {{"N", parse_tensor_text(a).size()}, {"M", parse_tensor_text(b).size()}});
+    return results(yaml, {{"a", a}, {"b", b}}, {},
+                   {{"N", parse_tensor_text(a).size()}, {"M", parse_tensor_text(b).size()}});
   };
   const auto check_failure = [&](const std::string& yaml, const std::string& words) {
     check_refusal([&] { static_cast<void>(run(yaml, "[0, 1]", "[2]")); }, {words});
