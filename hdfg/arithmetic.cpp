@@ -191,6 +191,15 @@ Scalar evaluate(Op op, std::span<const Scalar> operands) {
   return complex_scalar(value.real(), value.imag(), type);
 }
 
+Op op_of(Atom::Kind kind) {
+  switch (kind) {
+    case Atom::Kind::FloorDiv: return Op::FloorDiv;
+    case Atom::Kind::Mod: return Op::Mod;
+    case Atom::Kind::Min: return Op::Min;
+    default: return Op::Max;
+  }
+}
+
 Scalar identity(Reduction reduction, DType type) {
   switch (reduction) {
     case Reduction::Sum:

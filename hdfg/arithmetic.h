@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "hdfg/dim.h"
 #include "hdfg/op.h"
 #include "hdfg/scalar.h"
 
@@ -18,6 +19,9 @@ namespace hdfg {
 
 /// The same for float operands, before rounding. A test gives 0 or 1. Not for Op::Complex.
 [[nodiscard]] double evaluate_real(Op op, double a, double b);
+
+/// The operation of an atom that is no name.
+[[nodiscard]] Op op_of(Atom::Kind kind);
 
 /// What a reduction of `type` terms gives over nothing.
 [[nodiscard]] Scalar identity(Reduction reduction, DType type);

@@ -1,5 +1,6 @@
 # Each folder adds a part, which a unity build compiles as one unit.
 core_parts = {'base': files(
+  'accesses.cpp',
   'arithmetic.cpp',
   'bind.cpp',
   'diagnostic.cpp',

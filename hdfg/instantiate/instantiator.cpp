@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hdfg/facts.h"
+#include "hdfg/accesses.h"
 #include "hdfg/instantiate/frame.h"
 
 namespace hdfg::instantiation {
@@ -37,27 +37,6 @@ std::optional<Contents> contents_if_available(const Builder::Supplier& supplier)
   } catch (const Unavailable&) {
     return std::nullopt;
   }
-}
-
-bool has_unproven_access(const Graph& graph, const Node& node) {
-  Facts facts;
-  bool found = false;
-  if (const auto* equation = node.as<Equation>()) {
-    for (const Range& range : equation->ranges) facts.enter(range);
-    for (size_t axis = 0; axis < equation->target.size(); ++axis) {
-      found = found || !facts.proves_within(equation->target[axis], graph.value(node.outputs[0]).shape[axis]);
-    }
-  }
-  for_each_expr(node, [&](const Expr& root) {
-    visit_accesses(root, facts, [&](const Expr& access, const Facts& there) {
-      const Shape sizes = access->op == Op::Pick
-                              ? Shape{std::ssize(access->args) - 1}
-                              : graph.value(node.inputs[static_cast<size_t>(access->slot)]).shape;
-      for (size_t axis = 0; axis < sizes.size(); ++axis)
-        found = found || !there.proves_within(access->args[axis], sizes[axis]);
-    });
-  });
-  return found;
 }
 
 }  // namespace
@@ -146,7 +125,7 @@ bool Instantiator::can_fail(const Graph& graph) {
   for_each_node(graph.nodes, [&](const Node& node) {
     const Call* call = node.as<Call>();
     fails = fails || node.as<Check>() != nullptr ||
-            (call != nullptr ? can_fail(*call->callee) : has_unproven_access(graph, node));
+            (call != nullptr ? can_fail(*call->callee) : has_unproven_access(graph, node, {}));
   });
   return can_fail_[&graph] = fails;
 }

@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "hdfg/arithmetic.h"
 #include "hdfg/diagnostic.h"
 
 namespace hdfg::interpret {
 namespace {
-
-Op operation_of(Atom::Kind kind) {
-  switch (kind) {
-    case Atom::Kind::FloorDiv: return Op::FloorDiv;
-    case Atom::Kind::Mod: return Op::Mod;
-    case Atom::Kind::Min: return Op::Min;
-    default: return Op::Max;
-  }
-}
 
 /// With the longest range innermost, what depends only on the others (a convolution's border) is seldom
 /// computed.
@@ -75,7 +67,7 @@ TermId Formula::add(const Atom& atom) {
   if (atom.kind == Atom::Kind::Index) {
     return push({.op = Op::Poly, .type = DType::I64, .free_indices = {index_named(atom.name)}});
   }
-  return push({.op = operation_of(atom.kind), .type = DType::I64, .args = {add(atom.left), add(atom.right)}});
+  return push({.op = op_of(atom.kind), .type = DType::I64, .args = {add(atom.left), add(atom.right)}});
 }
 
 TermId Formula::add_reduction(const Expr& reduction) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "hdfg/accesses.h"
+
 namespace hdfg {
 namespace {
 
@@ -81,20 +83,6 @@ const Range* settled_by(const Dim& subscript, const std::vector<const Range*>& o
     if (facts.proves_nonnegative(step * *extent_of(*range) - span - 1)) return range;
   }
   return nullptr;
-}
-
-bool reads_may_fail(const Graph& graph, const Node& node, const Expr& root, const Facts& facts) {
-  bool fails = false;
-  visit_accesses(root, facts, [&](const Expr& access, const Facts& there) {
-    if (fails) return;
-    if (access->op == Op::Pick) {
-      fails = !there.proves_within(access->args[0], std::ssize(access->args) - 1);
-    } else {
-      fails = !proves_inside(access->args, graph.value(node.inputs[static_cast<size_t>(access->slot)]).shape,
-                             there);
-    }
-  });
-  return fails;
 }
 
 Facts facts_for_blocks(const Node& node, Facts facts) {
@@ -177,20 +165,12 @@ bool proves_inside(std::span<const Expr> subscripts, const Shape& shape, const F
 }
 
 bool may_fail(const Graph& graph, const Node& node, const Facts& facts) {
-  if (node.as<Check>() != nullptr || node.as<Call>() != nullptr) return true;
-  Facts inner = facts;
-  if (const Equation* equation = node.as<Equation>()) {
-    inner = Context{facts}.inside(equation->ranges).facts;
-    if (!proves_inside(equation->target, graph.value(node.outputs[0]).shape, inner)) return true;
-  }
-  bool fails = false;
-  for_each_expr(node, [&](const Expr& expr) { fails = fails || reads_may_fail(graph, node, expr, inner); });
-  for (const Block* block : blocks_of(node)) {
-    inner = facts_for_blocks(node, facts);
-    fails = fails ||
-            std::ranges::any_of(block->nodes, [&](const Node& held) { return may_fail(graph, held, inner); });
-  }
-  return fails;
+  if (node.as<Check>() != nullptr || node.as<Call>() != nullptr || has_unproven_access(graph, node, facts))
+    return true;
+  return std::ranges::any_of(blocks_of(node), [&](const Block* block) {
+    const Facts inner = facts_for_blocks(node, facts);
+    return std::ranges::any_of(block->nodes, [&](const Node& held) { return may_fail(graph, held, inner); });
+  });
 }
 
 Expr updated(const Equation& equation, const Expr& element) {

@@ -1,20 +1,12 @@
 // Elementwise expressions: polynomials, operations and choices.
 #include <algorithm>
 
+#include "hdfg/arithmetic.h"
 #include "translator/arrays/guards.h"
 #include "translator/arrays/lowerer.h"
 
 namespace hdfg::arrays {
 namespace {
-
-Op op_of(Atom::Kind kind) {
-  switch (kind) {
-    case Atom::Kind::FloorDiv: return Op::FloorDiv;
-    case Atom::Kind::Mod: return Op::Mod;
-    case Atom::Kind::Min: return Op::Min;
-    default: return Op::Max;
-  }
-}
 
 /// Whether the second operand is shown to be one that the bare primitive takes.
 bool needs_no_guard(Op op, const std::vector<Expr>& operands, const Space& space) {

@@ -1,6 +1,5 @@
 // Reductions: whole where that is cheap, else one index at a time.
 #include <algorithm>
-#include <array>
 
 #include "hdfg/arithmetic.h"
 #include "hdfg/passes/analysis.h"
@@ -11,14 +10,13 @@ namespace {
 
 Expr expanded(const Dim& dim, const std::string& index, const Expr& value) {
   if (!mentions_index(dim, index)) return poly(dim);
-  static constexpr std::array kOps = {Op::FloorDiv, Op::Mod, Op::Min, Op::Max};
   Expr total = poly(dim.offset());
   for (const Monomial& term : dim.terms()) {
     Expr part = poly(term.coefficient);
     for (const Atom& atom : term.factors) {
       Expr factor = Dim(atom) == Dim::index(index) ? value : poly(Dim(atom));
       if (!atom.is_name()) {
-        factor = hdfg::apply(kOps[static_cast<size_t>(atom.kind) - static_cast<size_t>(Atom::Kind::FloorDiv)],
+        factor = hdfg::apply(op_of(atom.kind),
                              {expanded(atom.left, index, value), expanded(atom.right, index, value)});
       }
       part = as_dim(part) == Dim(1) ? factor : hdfg::apply(Op::Mul, {part, factor});
