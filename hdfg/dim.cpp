@@ -1,7 +1,10 @@
 #include "hdfg/dim.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
+#include <utility>
 
 #include "hdfg/arithmetic.h"
 #include "hdfg/diagnostic.h"
@@ -65,18 +68,28 @@ Division split(const Dim& dim, int64_t divisor) {
           Dim::sum(std::move(rest), integer(Op::Mod, dim.offset(), divisor))};
 }
 
+/// A bound on the magnitude, given that a run-time size is at most 2^48. It is infinite with an index.
+double reach_of(const Dim& dim) {
+  const auto of_atom = [](const Atom& atom) {
+    if (atom.is_name())
+      return atom.kind == AtomKind::Symbol ? 0x1p48 : std::numeric_limits<double>::infinity();
+    return std::max({reach_of(atom.left), reach_of(atom.right), 1.0});
+  };
+  double total = std::abs(static_cast<double>(dim.offset()));
+  for (const Monomial& term : dim.terms()) {
+    double reach = std::abs(static_cast<double>(term.coefficient));
+    for (const Atom& atom : term.factors) reach *= of_atom(atom);
+    total += reach;
+  }
+  return total;
+}
+
 /// Whether `far` is a constant such as the 2^63 - 1 that stands for "no end", and `near` a size well inside
 /// it.
 bool is_out_of_reach(const Dim& far, const Dim& near) {
   constexpr int64_t kFar = int64_t{1} << 60;
-  constexpr int64_t kSmall = int64_t{1} << 8;
-  const auto is_small_multiple = [](const Monomial& term) {
-    return term.factors.size() == 1 && term.factors[0].kind == AtomKind::Symbol &&
-           term.coefficient < kSmall && term.coefficient > -kSmall;
-  };
-  return far.is_constant() && (far.offset() >= kFar || far.offset() <= -kFar) && near.offset() < kFar / 2 &&
-         near.offset() > -kFar / 2 && near.terms().size() <= 4 &&
-         std::ranges::all_of(near.terms(), is_small_multiple);
+  return far.is_constant() && (far.offset() >= kFar || far.offset() <= -kFar) &&
+         reach_of(near) < static_cast<double>(kFar);
 }
 
 Dim extreme(AtomKind kind, const Dim& a, const Dim& b) {
@@ -117,6 +130,16 @@ std::optional<Dim> long_division(Dim rest, const Dim& divisor) {
     rest = rest - *step * divisor;
   }
   return quotient;
+}
+
+/// What `substitute` makes of an atom, unless that is the atom itself.
+std::optional<Dim> replacement_of(const Atom& atom,
+                                  const std::function<std::optional<Dim>(const Atom&)>& rule) {
+  if (atom.is_name()) return rule(atom);
+  const Atom rebuilt{atom.kind, {}, substitute(atom.left, rule), substitute(atom.right, rule)};
+  if (std::optional<Dim> replacement = rule(rebuilt)) return replacement;
+  if (rebuilt == atom) return std::nullopt;
+  return combine(atom.kind, rebuilt.left, rebuilt.right);
 }
 
 using Spell = std::function<std::string(const Atom&)>;
@@ -183,18 +206,15 @@ const Atom* Dim::as_atom() const {
 }
 
 Dim Dim::sum(std::vector<Monomial> terms, int64_t offset) {
-  std::ranges::sort(terms, {}, &Monomial::factors);
-  std::vector<Monomial> merged;
-  for (Monomial& term : terms) {
-    if (!merged.empty() && merged.back().factors == term.factors) {
-      merged.back().coefficient = checked_add(merged.back().coefficient, term.coefficient);
-    } else {
-      merged.push_back(std::move(term));
-    }
+  if (!std::ranges::is_sorted(terms, {}, &Monomial::factors))
+    std::ranges::sort(terms, {}, &Monomial::factors);
+  for (size_t n = 1; n < terms.size(); ++n) {
+    if (terms[n - 1].factors != terms[n].factors) continue;
+    terms[n].coefficient = checked_add(terms[n].coefficient, std::exchange(terms[n - 1].coefficient, 0));
   }
-  std::erase_if(merged, [](const Monomial& term) { return term.coefficient == 0; });
+  std::erase_if(terms, [](const Monomial& term) { return term.coefficient == 0; });
   Dim result(offset);
-  if (!merged.empty()) result.terms_ = std::make_shared<std::vector<Monomial>>(std::move(merged));
+  if (!terms.empty()) result.terms_ = std::make_shared<std::vector<Monomial>>(std::move(terms));
   return result;
 }
 
@@ -205,14 +225,17 @@ Dim operator+(const Dim& a, const Dim& b) {
     result.offset_ = offset;
     return result;
   }
-  std::vector<Monomial> terms = *a.terms_;
-  terms.insert(terms.end(), b.terms_->begin(), b.terms_->end());
+  std::vector<Monomial> terms;
+  terms.reserve(a.terms_->size() + b.terms_->size());
+  std::ranges::merge(*a.terms_, *b.terms_, std::back_inserter(terms), {}, &Monomial::factors,
+                     &Monomial::factors);
   return Dim::sum(std::move(terms), offset);
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
   if (a.is_constant() && a.offset_ == 1) return b;
   if (b.is_constant() && b.offset_ == 1) return a;
+  if (a.is_constant() && b.is_constant()) return checked_mul(a.offset_, b.offset_);
   std::vector<Monomial> terms;
   for (const Monomial& x : a.terms()) {
     if (b.offset_ != 0) terms.push_back({x.factors, checked_mul(x.coefficient, b.offset_)});
@@ -306,24 +329,28 @@ Dim product(std::span<const Dim> factors) {
 }
 
 Dim substitute(const Dim& dim, const std::function<std::optional<Dim>(const Atom&)>& rule) {
-  Dim result = dim.offset();
+  // Most terms stay as they are, and those cost no arithmetic.
+  std::vector<const Monomial*> kept;
+  Dim changed = 0;
   for (const Monomial& term : dim.terms()) {
-    Dim value = term.coefficient;
-    for (const Atom& atom : term.factors) {
-      Atom rebuilt = atom;
-      std::optional<Dim> replacement;
-      if (!atom.is_name()) {
-        rebuilt.left = substitute(atom.left, rule);
-        rebuilt.right = substitute(atom.right, rule);
+    std::optional<Dim> value;
+    for (auto atom = term.factors.begin(); atom != term.factors.end(); ++atom) {
+      const std::optional<Dim> replacement = replacement_of(*atom, rule);
+      if (replacement && !value) {
+        value = atom == term.factors.begin()
+                    ? Dim(term.coefficient)
+                    : Dim::sum({{{term.factors.begin(), atom}, term.coefficient}}, 0);
       }
-      replacement = rule(rebuilt);
-      if (!replacement)
-        replacement = atom.is_name() ? Dim(atom) : combine(atom.kind, rebuilt.left, rebuilt.right);
-      value = value * *replacement;
+      if (value) value = *value * (replacement ? *replacement : Dim(*atom));
     }
-    result = result + value;
+    if (value) changed = changed + *value;
+    if (!value) kept.push_back(&term);
   }
-  return result;
+  if (kept.size() == dim.terms().size()) return dim;
+  std::vector<Monomial> terms;
+  terms.reserve(kept.size());
+  for (const Monomial* term : kept) terms.push_back(*term);
+  return Dim::sum(std::move(terms), dim.offset()) + changed;
 }
 
 namespace {

@@ -253,6 +253,11 @@ bool Facts::proves_bound(const Expr& value, const Dim& bound, bool from_above) c
 }
 
 bool Facts::proves_within(const Expr& subscript, const Dim& size) const {
+  // Nearly every subscript is an index that runs along its whole axis.
+  if (const std::string* index = as_index(subscript)) {
+    const auto bounds = std::ranges::find(indices_, *index, &Bounds::index);
+    if (bounds != indices_.end() && bounds->least == Dim(0) && bounds->greatest == size - 1) return true;
+  }
   return proves_bound(subscript, 0, false) && proves_bound(subscript, size - 1, true);
 }
 
