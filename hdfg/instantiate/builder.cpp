@@ -18,6 +18,16 @@ bool is_plainer(const Dim& a, const Dim& b) {
   return a.is_constant() || (is_bare_symbol(a) && !is_bare_symbol(b));
 }
 
+/// `a == b`, or for `N` and `min(N, 512)` the same as `N <= 512`.
+Expr equality(const Dim& a, const Dim& b) {
+  for (const auto& [plain, clamped] : {std::pair(a, b), std::pair(b, a)}) {
+    const Atom* least = clamped.as_atom();
+    if (least != nullptr && least->kind == Atom::Kind::Min && least->left == plain)
+      return apply(Op::LessEqual, {poly(plain), poly(least->right)});
+  }
+  return apply(Op::Equal, {poly(a), poly(b)});
+}
+
 /// Whether an equation spells out a tensor element by element: a list, or lists of them, of constants.
 bool is_table(const Expr& expr) {
   if (expr->op != Op::Pick || as_index(expr->args[0]) == nullptr) return false;
@@ -192,8 +202,10 @@ void Builder::require_size(const Dim& size, const Location& at, const std::funct
 }
 
 void Builder::assume_size(const Dim& size) {
-  if (!size.is_constant() && size.as_atom() == nullptr)
-    assumed_.assume(apply(Op::GreaterEqual, {poly(size), Expr()}));
+  constexpr int64_t kMaxSize = int64_t{1} << 48;
+  if (size.is_constant() || is_bare_symbol(size)) return;
+  assumed_.assume(apply(Op::GreaterEqual, {poly(size), Expr()}));
+  assumed_.assume(apply(Op::LessEqual, {poly(size), poly(kMaxSize)}));
 }
 
 Facts Builder::facts() const {
@@ -213,7 +225,7 @@ void Builder::require_equal(const Dim& a, const Dim& b, const Location& at,
   if (a == b) return;
   const bool are_strangers = is_bare_symbol(a) && is_bare_symbol(b) && !options_.matches_symbols;
   if ((a - b).is_constant() || are_strangers) throw Error(at, "{}", message());
-  require(apply(Op::Equal, {poly(a), poly(b)}), at, message);
+  require(equality(a, b), at, message);
 }
 
 Shape Builder::broadcast(const Shape& a, const Shape& b, const Location& at,

@@ -251,9 +251,10 @@ void Frame::declare_let(const Assignment& let) {
     throw Error(let.source.at, "'{}' has more than {} elements; compute it in the body", name, kMaxLetSize);
   }
   List list = to_list(elaborator.contents(term, let.value.at, fmt::format("'{}'", name)));
+  const Facts facts = builder_.facts();
   for (Expr& element : list.elements) {
     const std::optional<Dim> polynomial = list.type == DType::I64 ? as_size(element) : std::nullopt;
-    if (polynomial) element = poly(Facts().simplify(*polynomial));
+    if (polynomial) element = poly(facts.simplify(*polynomial));
   }
   scope_.names.insert_or_assign(
       name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});
