@@ -109,7 +109,8 @@ void run(const Options& options) {
   const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
   TranslateOptions target{.target = options.target,
                           .optimize = options.level != 0,
-                          .include_folders = options.design.include_folders()};
+                          .include_folders = options.design.include_folders(),
+                          .origin = origin_of(options.design.path())};
   if (options.target != kReferenceTarget) {
     target = with_config(target);
     options.design.warn(translation_warnings(program, target));

@@ -31,6 +31,7 @@ void run(const Options& options) {
                    .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
                    .optimize = options.level != 0,
                    .include_folders = options.design.include_folders(),
+                   .origin = origin_of(options.design.path()),
                    .shares_weights = true});
   options.design.warn(translation_warnings(program, target));
   const std::vector<OutputFile> outputs = translate(program, target);

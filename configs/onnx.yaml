@@ -1,11 +1,12 @@
 # The `onnx` target. An operator has a rule only for the types that ONNX Runtime's CPU provider has, and gets
 # right. The rest is computed in a wider type, or by a fallback component.
-extends: ./library/onnx.yaml
+extends: [./library/onnx.yaml, ./library/onnx_round_trip.yaml]
 writer: onnx
 
 onnx:
   ir_version: 10
   opset: 21
+  newer: {Attention: 23, RMSNormalization: 23}
   # The operators whose inputs and results do not all have one type. A number takes the type of its place.
   signatures:
     ArgMax: T -> i64
@@ -54,6 +55,9 @@ x-types:
   - &summed [i32, i64, f32, f64]
   # Its Max, Min and Sign of i64 go wrong where two values differ only in their low 32 bits.
   - &ordered [i8, i32, u8, u32, u64, f32, f64]
+
+# See library/onnx_round_trip.yaml.
+x-as-imported: &as_imported {origin: onnx, types: [f32]}
 
 ops:
   or: Or(x, y)
@@ -109,6 +113,7 @@ ops:
         Where(Mod(x, y, fmod=1) * Sign(y) < 0, Mod(x, y, fmod=1) + y, Abs(Mod(x, y, fmod=1)) * Sign(y))
   # Pow takes integers through floats.
   pow:
+    - {<<: *as_imported, call: Pow}
     - {types: *numbers, when: y.value == 2 and y.rank == 0, value: x * x}
     - {types: *floats, call: Pow}
   min:
@@ -140,7 +145,9 @@ ops:
   sinh: {types: [f32], call: Sinh}
   cosh: {types: [f32], call: Cosh}
   # Erf of NaN is 1.
-  erf: {types: [f32], value: "Where(IsNaN(x), x, Erf(x))"}
+  erf:
+    - {<<: *as_imported, call: Erf}
+    - {types: [f32], value: "Where(IsNaN(x), x, Erf(x))"}
   isnan: {types: *floats, call: IsNaN}
   isinf: {types: *floats, call: IsInf}
 
@@ -232,9 +239,8 @@ ops:
     value: ReduceProd(x, axes, keepdims=keepdims)
   # Over nothing, these give 0 or fail. ReduceMax, ArgMax and their twins pass over NaN.
   primitive.mean:
-    types: *floats
-    when: not may_be_empty
-    value: ReduceMean(x, axes, keepdims=keepdims)
+    - {<<: *as_imported, value: &mean "ReduceMean(x, axes, keepdims=keepdims)"}
+    - {types: *floats, when: not may_be_empty, value: *mean}
   primitive.any:
     - when: not may_be_empty
       value: ReduceMax(x, axes, keepdims=keepdims)
@@ -244,6 +250,7 @@ ops:
       value: ReduceMin(x, axes, keepdims=keepdims)
     - value: ReduceSum(Cast(not x, to=i64), axes, keepdims=keepdims) == 0
   primitive.max:
+    - {<<: *as_imported, value: "ReduceMax(x, axes, keepdims=keepdims)"}
     - types: [i8, i32, u8]
       when: not may_be_empty
       value: ReduceMax(x, axes, keepdims=keepdims)
@@ -258,6 +265,7 @@ ops:
       when: not may_be_empty and len(axes) == 1
       value: Squeeze(GatherElements(x, ArgMax(x, axis=axis), axis=axis), [] if keepdims else axes)
   primitive.min:
+    - {<<: *as_imported, value: "ReduceMin(x, axes, keepdims=keepdims)"}
     - types: [i8, i32, u8]
       when: not may_be_empty
       value: ReduceMin(x, axes, keepdims=keepdims)

@@ -138,10 +138,12 @@ ops:
     - {types: [complex], value: "torch.where(y == 0, 1, x ** y)"}
   min:
     - {types: *reals, when: y.rank == 0 and y.value == y.value, value: "torch.clamp(x, max=y.value)"}
+    - {types: *reals, when: x.rank == 0 and x.value == x.value, value: "torch.clamp(y, max=x.value)"}
     - {types: *reals, value: "torch.minimum(x, y)"}
   max:
     - {types: *reals, when: y.rank == 0 and y.value == 0, value: torch.relu(x)}
     - {types: *reals, when: y.rank == 0 and y.value == y.value, value: "torch.clamp(x, min=y.value)"}
+    - {types: *reals, when: x.rank == 0 and x.value == x.value, value: "torch.clamp(y, min=x.value)"}
     - {types: *reals, value: "torch.maximum(x, y)"}
   abs: {types: *numbers, value: torch.abs(x)}
   sign:

@@ -57,9 +57,12 @@ components:
       # The limit keeps an end that stands for "all the way", such as 2 ** 63 - 1, from overflowing.
       - ends = clip([start, stop], -2 ** 61, 2 ** 61)
       - inside = clip(ends - size * clip(ends, -1, 0), lowest, size + lowest)
-      - count = max(-((inside[0] - inside[1]) // step), 0)
+      # No axis is longer than 2 ** 48. Saying so keeps a size that is taken whole as short as it was.
+      - begin = 0 if proven(step > 0 and start == 0) else inside[0]
+      - end = size if proven(step > 0 and stop >= 2 ** 48) else inside[1]
+      - count = size if proven(step == 1 and begin == 0 and end == size) else max(-((begin - end) // step), 0)
       - Out = [sum([count[n] for n < A if axis[n] == a]) if any(axis == a) else S[a] for a < len(S)]
-      - first = [sum([inside[0, n] for n < A if axis[n] == a]) for a < len(S)]
+      - first = [sum([begin[n] for n < A if axis[n] == a]) for a < len(S)]
       - stride = [prod([step[n] for n < A if axis[n] == a]) for a < len(S)]
     require:
       - -len(S) <= axes < len(S)

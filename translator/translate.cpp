@@ -23,8 +23,8 @@ std::vector<OutputFile> files_for(const Program& program, const TranslateOptions
 
 TranslateOptions with_config(TranslateOptions options) {
   if (!options.config)
-    options.config =
-        std::make_shared<const TargetConfig>(load_config(options.target, options.include_folders));
+    options.config = std::make_shared<const TargetConfig>(
+        load_config(options.target, options.include_folders, options.origin));
   return options;
 }
 
@@ -41,6 +41,8 @@ std::vector<Diagnostic> translation_warnings(const Program& program, const Trans
 }
 
 std::vector<std::string> list_targets() { return built_in_configs(); }
+
+std::string origin_of(const std::string& path) { return extension_of(path).erase(0, 1); }
 
 std::string identifier_from_stem(std::string_view stem) {
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };

@@ -18,6 +18,7 @@ struct TranslateOptions {
   std::string name = "model";  ///< An identifier: the files' stem, and the prefix of the C functions.
   bool optimize = true;        ///< Off, each equation becomes plain loops of its own.
   std::vector<std::string> include_folders = {};  ///< Searched for `TARGET.yaml` before the built-in targets.
+  std::string origin = {};                        ///< `origin_of` the design's file, for the rules that ask.
   bool shares_weights = false;  ///< Leaves them in each file's `tail`, and does not copy them into `bytes`.
   std::shared_ptr<const TargetConfig> config = {};  ///< That of `target`, where it has been read already.
 };
@@ -35,6 +36,9 @@ struct TranslateOptions {
 
 /// The names of the built-in targets, sorted.
 [[nodiscard]] std::vector<std::string> list_targets();
+
+/// The kind of a design's file: its extension, in lower case and with no dot.
+[[nodiscard]] std::string origin_of(const std::string& path);
 
 /// A file's stem as an identifier of C: `2-layer net` gives `_2_layer_net`. An identifier stays as it is.
 [[nodiscard]] std::string identifier_from_stem(std::string_view stem);

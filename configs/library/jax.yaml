@@ -11,6 +11,14 @@ x-field: &field {types: [f32, f64, c64, c128], batched: equations}
 x-rows: &rows [{when: x.rank == y.rank}, equations]
 x-pointwise: &pointwise {types: [f32, f64], batched: *rows}
 
+definitions:
+  mean_inside: |
+    def mean_inside(x, size, stride, padding):
+        """Returns the mean of each window, in which the padding does not count."""
+        window = (1, 1, *size), (1, 1, *stride), ((0, 0), (0, 0), *padding)
+        count = lax.reduce_window(jnp.ones_like(x[:1, :1]), 0.0, lax.add, *window)
+        return lax.reduce_window(x, 0.0, lax.add, *window) / count
+
 ops:
   array.pad:
     - <<: *any
@@ -21,9 +29,12 @@ ops:
       # Releases differ on padding that is longer than its axis.
       when: len(S) > 0 and all(0 <= before < S) and all(0 <= after < S)
       value: jnp.pad(x, [[before[a], after[a]] for a < len(S)], mode)
-  array.reshape: {<<: *any, value: x.reshape(shape)}
-  array.transpose: {<<: *any, value: x.transpose(axes)}
-  array.concat: {<<: *any, value: "jnp.concatenate(parts, axis=axis)", defaults: {axis: 0}}
+  array.reshape:
+    - {when: x.shape == y.shape, value: equations}
+    - {<<: *any, value: x.reshape(y.shape)}
+  array.tile: {<<: *any, value: "jnp.tile(x, reps)"}
+  array.triu: {<<: *any, value: "jnp.triu(x, k.value)"}
+  array.tril: {<<: *any, value: "jnp.tril(x, k.value)"}
 
   nn.flatten: {<<: *any, value: x.reshape(y.shape)}
   nn.one_hot: {<<: *any, types: [i32, i64], value: "jax.nn.one_hot(ids, num_classes, dtype=bool)"}
@@ -60,12 +71,16 @@ ops:
       lax.reduce_window(x, -inf, lax.max, [1, 1, ...kernel_size], [1, 1, ...stride],
       [[0, 0], [0, 0], ...[[padding[a], padding_end[a]] for a < len(In)]])
   nn.avg_pool:
-    <<: *real
-    when: not ceil_mode and (count_include_pad or all(padding + padding_end == 0))
-    value: >
-      lax.reduce_window(x, 0.0, lax.add, [1, 1, ...kernel_size], [1, 1, ...stride],
-      [[0, 0], [0, 0], ...[[padding[a], padding_end[a]] for a < len(In)]]) / prod(kernel_size)
+    - <<: *real
+      when: not ceil_mode and (count_include_pad or all(padding + padding_end == 0))
+      value: >
+        lax.reduce_window(x, 0.0, lax.add, [1, 1, ...kernel_size], [1, 1, ...stride],
+        [[0, 0], [0, 0], ...[[padding[a], padding_end[a]] for a < len(In)]]) / prod(kernel_size)
+    - <<: *real
+      when: not ceil_mode
+      value: mean_inside(x, kernel_size, stride, [[padding[a], padding_end[a]] for a < len(In)])
   nn.global_avg_pool: {<<: *real, value: "x.mean(range(2, x.rank))"}
+  nn.global_max_pool: {<<: *real, when: all(In > 0), value: "x.max(range(2, x.rank))"}
 
   nn.relu: {<<: *pointwise, call: jax.nn.relu}
   nn.relu6: {<<: *pointwise, call: jax.nn.relu6}
@@ -128,3 +143,20 @@ ops:
   dsp.irfft: {when: T.family == "float" and C.bits == 2 * T.bits, value: "jnp.fft.irfft(x, n)", batched: *rows}
   dsp.dct: {<<: *pointwise, value: "jax.scipy.fft.dct(x, norm=norm)", defaults: {norm: "'backward'"}}
   dsp.idct: {<<: *pointwise, value: "jax.scipy.fft.idct(x, norm=norm)", defaults: {norm: "'backward'"}}
+
+  # What imported models call. The rest of those libraries ends in the components above.
+  onnx_math.asinh: {<<: *real, call: jnp.arcsinh}
+  onnx_math.acosh: {<<: *real, call: jnp.arccosh}
+  onnx_math.atanh: {<<: *real, call: jnp.arctanh}
+  onnx_nn.celu: {<<: *real, when: alpha > 0, value: "jax.nn.celu(x, alpha=alpha.value)", defaults: {alpha: 1}}
+  onnx_nn.global_average_pool: {<<: *real, value: "x.mean(range(2, x.rank), keepdims=true)"}
+  # Its other methods multiply by whole matrices, which would spread one NaN over the image.
+  onnx_image.resize:
+    <<: *real
+    when: >
+      mode == "nearest" and aspect == "stretch"
+      and (all(y.shape[2:] % x.shape[2:] == 0) and y.shape[:2] == x.shape[:2] if proven(scales.value == 0)
+      else all(scales.elements % 1 == 0))
+      and (coordinates == "asymmetric" and (rounding == "floor" or rounding == "by_scale")
+      or coordinates == "half_pixel" and (rounding == "round_prefer_floor" or rounding == "round_prefer_ceil"))
+    value: jax.image.resize(x, y.shape, "nearest")

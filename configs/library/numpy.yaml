@@ -18,9 +18,9 @@ ops:
       # Releases differ on padding that is longer than its axis.
       when: len(S) > 0 and all(0 <= before < S) and all(0 <= after < S)
       value: np.pad(x, [[before[a], after[a]] for a < len(S)], mode)
-  array.reshape: {<<: *any, value: x.reshape(shape)}
-  array.transpose: {<<: *any, value: x.transpose(axes)}
-  array.concat: {<<: *any, value: "np.concatenate(parts, axis=axis)", defaults: {axis: 0}}
+  array.reshape:
+    - {when: x.shape == y.shape, value: equations}
+    - {<<: *any, value: x.reshape(y.shape)}
   nn.flatten: {<<: *any, value: x.reshape(y.shape)}
 
   linalg.matmul: {<<: *field, operator: "@"}

@@ -12,6 +12,13 @@ ops:
     <<: *real
     when: mode == "constant" and len(S) > 0 and all(before >= 0) and all(after >= 0)
     value: Pad(x, [...before, ...after], value)
+  array.reshape:
+    - {when: x.shape == y.shape, value: equations}
+    - {<<: *any, types: [bool, integer, float], value: "Reshape(x, y.shape, allowzero=1)"}
+  array.take: {<<: *any, types: [bool, integer, float], when: I == i32 or I == i64, value: "Gather(x, index, axis=axis)"}
+  array.tile: {<<: *real, when: len(S) > 0, value: "Tile(x, reps)"}
+  array.triu: {<<: *real, value: "Trilu(x, k)"}
+  array.tril: {<<: *real, value: "Trilu(x, k, upper=0)"}
 
   nn.linear:
     - {<<: *real, when: x.rank == 2 and bias.value == 0, value: "Gemm(x, weight, transB=1)"}
@@ -19,28 +26,28 @@ ops:
   nn.flatten: {<<: *real, when: start_dim == 1, call: Flatten}
 
   nn.conv: &conv
-    - &plain_conv
-      <<: *single
-      when: 1 <= len(In) <= 3 and all(padding >= 0) and all(padding_end >= 0) and bias.value == 0
-      value: Conv(x, weight, strides=stride, pads=[...padding, ...padding_end], dilations=dilation, group=groups)
-      defaults: {strides: 1, pads: 0, output_padding: 0, dilations: 1, group: 1}
-    - <<: *plain_conv
-      when: 1 <= len(In) <= 3 and all(padding >= 0) and all(padding_end >= 0)
-      value: Conv(x, weight, bias, strides=stride, pads=[...padding, ...padding_end], dilations=dilation, group=groups)
+    <<: *single
+    when: 1 <= len(In) <= 3 and is_fixed([padding, padding_end]) and all(padding >= 0) and all(padding_end >= 0)
+    value: >
+      Conv(x, weight, None if proven(bias.value == 0) else bias, strides=stride, pads=[...padding, ...padding_end],
+      dilations=dilation, group=groups)
+    defaults: {strides: 1, pads: 0, output_padding: 0, dilations: 1, group: 1}
   nn.conv1d: *conv
   nn.conv2d: *conv
   nn.conv3d: *conv
   nn.conv_transpose:
-    <<: *plain_conv
-    when: 1 <= len(In) <= 3 and all(output_padding < stride)
+    <<: *conv
+    when: 1 <= len(In) <= 3 and is_fixed([padding, output_padding]) and all(output_padding < stride)
     value: >
-      ConvTranspose(x, weight, bias, strides=stride, pads=[...padding, ...padding], output_padding=output_padding,
-      dilations=dilation, group=groups)
+      ConvTranspose(x, weight, None if proven(bias.value == 0) else bias, strides=stride, pads=[...padding, ...padding],
+      output_padding=output_padding, dilations=dilation, group=groups)
 
   # ONNX Runtime's MaxPool may drop NaN and -inf, so a second one marks their windows with 2 and 0.
   nn.max_pool:
     <<: *single
-    when: 1 <= len(In) <= 3 and not ceil_mode and all(padding < kernel_size) and all(padding_end < kernel_size)
+    when: &plain_window >
+      1 <= len(In) <= 3 and not ceil_mode and is_fixed([kernel_size, stride, padding, padding_end])
+      and all(padding < kernel_size) and all(padding_end < kernel_size)
     call: Where
     args:
       - call: Greater
@@ -57,7 +64,7 @@ ops:
     defaults: {strides: 1, pads: 0, dilations: 1}
   nn.avg_pool:
     <<: *single
-    when: 1 <= len(In) <= 3 and not ceil_mode and all(padding < kernel_size) and all(padding_end < kernel_size)
+    when: *plain_window
     value: >
       AveragePool(x, kernel_shape=kernel_size, strides=stride, pads=[...padding, ...padding_end],
       count_include_pad=1 if count_include_pad else 0)
@@ -112,6 +119,12 @@ ops:
       Reshape(Gather(Reshape(Concat(bias_ih, bias_hh, axis=0), [2, 3, H]), [1, 0, 2], axis=1), [1, 6 * H]),
       None, Unsqueeze(h0, [0]), hidden_size=H, direction="reverse" if reverse else "forward", linear_before_reset=1)[n],
       [1 if n == 0 else 0]) for n < 2]
+  nn.rnn:
+    <<: *single
+    value: >
+      [Squeeze(RNN(x, Unsqueeze(weight_ih, [0]), Unsqueeze(weight_hh, [0]), Unsqueeze(Concat(bias_ih, bias_hh, axis=0), [0]),
+      None, Unsqueeze(h0, [0]), hidden_size=H, direction="reverse" if reverse else "forward",
+      activations=["Relu" if nonlinearity == "relu" else "Tanh"])[n], [1 if n == 0 else 0]) for n < 2]
 
   linalg.det: {<<: *single, call: Det}
   linalg.cumsum: {types: [f32, f64, i32, i64], value: "CumSum(x, axis % len(S) - len(S))", batched: *rows}

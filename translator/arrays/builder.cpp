@@ -44,6 +44,11 @@ std::optional<Scalar> Builder::uniform(ValueId id) const {
   return found == scalars_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<Tensor> Builder::data(ValueId id) const {
+  const auto found = constants_.find(id);
+  return found == constants_.end() ? std::nullopt : std::optional(found->second);
+}
+
 const Node* Builder::definition(ValueId id) const {
   const auto found = definitions_.find(id);
   return found == definitions_.end() ? nullptr : &found->second;
@@ -82,6 +87,7 @@ ValueId Builder::add(Operation operation, Values inputs, Value result) {
 
 void Builder::append(Node node) {
   const Constant* constant = node.as<Constant>();
+  if (constant != nullptr) constants_.emplace(node.outputs[0], constant->data);
   if (constant != nullptr && constant->data.rank() == 0)
     scalars_.emplace(node.outputs[0], constant->data.at(0));
   nodes_->push_back(std::move(node));

@@ -31,6 +31,8 @@ class Builder {
   [[nodiscard]] size_t rank(ValueId id) const { return function_.value(id).shape.size(); }
   /// The value of all its elements, where it is a scalar constant or a Full.
   [[nodiscard]] std::optional<Scalar> uniform(ValueId id) const;
+  /// Its elements, where it is a constant.
+  [[nodiscard]] std::optional<Tensor> data(ValueId id) const;
   /// The Operation node that this builder made it by, or null. It lasts as long as the builder.
   [[nodiscard]] const Node* definition(ValueId id) const;
 
@@ -100,6 +102,7 @@ class Builder {
   std::string name_;
   std::unordered_map<ValueId, Node> definitions_;
   std::unordered_map<ValueId, Scalar> scalars_;
+  std::unordered_map<ValueId, Tensor> constants_;
   std::vector<Visible> visible_;  ///< One for each open block.
 };
 

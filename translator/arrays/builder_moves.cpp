@@ -54,6 +54,31 @@ std::optional<size_t> only_cut_axis(const std::vector<Cut>& cuts, const Shape& s
   return only;
 }
 
+/// The new axes that take the shape `from` to `to`, where the slice between them only drops axes of size 1.
+std::optional<Axes> axes_to_add(const Operation& slice, const Shape& from, const Shape& to) {
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (slice.cuts[axis] != Cut{0, from[axis]} && (from[axis] != 1 || slice.cuts[axis] != Cut{0}))
+      return std::nullopt;
+  }
+  Axes added;
+  size_t next = 0;
+  for (const int64_t axis : first_axes(to.size())) {
+    if (next < from.size() && from[next] == to[place_of(axis)]) {
+      ++next;
+    } else {
+      added.push_back(axis);
+    }
+  }
+  return next == from.size() ? std::optional(added) : std::nullopt;
+}
+
+/// Whether the cuts drop just `axes`, and take all of the others.
+bool only_drops(const std::vector<Cut>& cuts, const Axes& axes, const Shape& shape) {
+  std::vector<Cut> wanted = whole_cuts(shape);
+  for (const int64_t axis : axes) wanted[place_of(axis)] = {0};
+  return cuts == wanted;
+}
+
 }  // namespace
 
 ValueId Builder::broadcast(ValueId x, const Shape& to) {
@@ -97,6 +122,8 @@ ValueId Builder::unsqueeze(ValueId x, const Axes& axes) {
   if (uniform(x)) return full(result, *uniform(x));
   const Node* made = definition(x);
   if (const Operation* sliced = made != nullptr ? made->is(Primitive::Slice) : nullptr) {
+    if (const std::optional<Axes> added = axes_to_add(*sliced, shape(made->inputs[0]), result))
+      return unsqueeze(made->inputs[0], *added);
     // A slice keeps the axes that it would drop only to get them back.
     std::vector<Cut> cuts = sliced->cuts;
     Axes dropped;
@@ -122,6 +149,9 @@ ValueId Builder::slice(ValueId x, const std::vector<Cut>& given) {
   const std::vector<Cut> cuts = tidied(given);
   if (cuts == whole_cuts(shape(x))) return x;
   if (uniform(x)) return full(shape_of_cuts(cuts), *uniform(x));
+  const Node* made = definition(x);
+  const Operation* added = made != nullptr ? made->is(Primitive::Unsqueeze) : nullptr;
+  if (added != nullptr && only_drops(cuts, added->axes, shape(x))) return made->inputs[0];
   if (!has_moving_window(cuts))
     return add({.primitive = Primitive::Slice, .cuts = cuts}, {x}, {type(x), shape_of_cuts(cuts)});
   const WindowedCuts parts = as_windows(cuts);

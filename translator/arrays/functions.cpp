@@ -6,8 +6,10 @@
 
 #include "hdfg/names.h"
 #include "hdfg/passes/passes.h"
+#include "translator/arrays/helpers.h"
 #include "translator/arrays/lowerer.h"
 #include "translator/arrays/variables.h"
+#include "translator/arrays/whole_tensors.h"
 
 namespace hdfg::arrays {
 namespace {
@@ -18,20 +20,34 @@ struct Surroundings {
   Indices loops = {};  ///< The indices of the loops that were given another name.
 };
 
+/// Where a helper is written out.
+struct Opening {
+  std::string path;  ///< Of its instance.
+  std::string name;  ///< What its nodes go by: the path of the outermost such call.
+};
+
+Graph with_size_checks(const Graph& graph) {
+  return *check_sizes({std::make_shared<const Graph>(graph)}).top;
+}
+
+/// Adds the nodes of a graph to the builder's function.
 class FunctionLowerer {
  public:
-  FunctionLowerer(const Graph& graph, const TargetConfig& config, const CallLowering& lower_call)
+  FunctionLowerer(const Graph& graph, const TargetConfig& config, const CallLowering& lower_call,
+                  Builder& builder, std::optional<Opening> opening = {})
       : graph_(graph),
         config_(config),
         lower_call_(lower_call),
-        builder_(function_),
+        builder_(builder),
+        function_(builder.function()),
+        opening_(std::move(opening)),
         lowered_(graph.values.size(), kNone) {
     hdfg::for_each_node(graph.nodes, [&](const hdfg::Node& node) {
       if (node.as<hdfg::Call>() != nullptr) call_paths_.insert(path_of(node));
     });
   }
 
-  Function run(const Known& fills) && {
+  void define_function(const Known& fills) {
     function_.signature = graph_.instances.front().signature;
     Surroundings around;
     for (const std::vector<hdfg::Port>* ports : {&graph_.arguments, &graph_.variables}) {
@@ -52,7 +68,6 @@ class FunctionLowerer {
     for (const hdfg::Port& port : graph_.arguments) function_.arguments.push_back(port_for(port, port.kind));
     for (const hdfg::Port& port : graph_.variables)
       function_.variables.push_back(port_for(port, variable_kind(port, graph_.value(port.incoming))));
-    return std::move(function_);
   }
 
  private:
@@ -68,11 +83,13 @@ class FunctionLowerer {
   }
   [[nodiscard]] std::string path_of(const hdfg::Node& node) const {
     const std::string scope = scope_path(graph_, node.instance);
-    return node.name.empty() ? scope : join_scope(scope, node.name);
+    const std::string own = node.name.empty() ? scope : join_scope(scope, node.name);
+    return opening_ ? join_scope(opening_->path, own) : own;
   }
 
   /// The arguments and results of a call in an expression are named after it, and not by the design.
   [[nodiscard]] std::string name_of(ValueId id) const {
+    if (opening_) return "";
     const std::string& name = graph_.value(id).name;
     const size_t slash = name.rfind('/');
     return slash != std::string::npos && call_paths_.contains(name.substr(0, slash)) ? "" : name;
@@ -106,12 +123,31 @@ class FunctionLowerer {
     return lowerer_for(node).lower(substitute_indices(expr, around.loops), around.space.with_axes({})).id;
   }
 
-  void lower_nodes(const std::vector<hdfg::Node>& nodes, Surroundings around) {
+  /// A helper's scalar arguments are often numbers, and `x[:, 0]` should be a slice.
+  [[nodiscard]] Equation with_numbers(const hdfg::Node& node) {
+    hdfg::Node copy = node;
+    const auto number = [&](const Expr& expr) {
+      if (expr->op != Op::Read || !expr->args.empty()) return expr;
+      const std::optional<Scalar> known =
+          builder_.uniform(lowered(node.inputs[static_cast<size_t>(expr->slot)]));
+      return known ? constant(*known) : expr;
+    };
+    replace_exprs(copy, [&](const Expr& root) { return rewrite(root, number); });
+    return *copy.as<Equation>();
+  }
+
+  ValueId lower_equation(const hdfg::Node& node, const Equation& equation, const Surroundings& around) {
+    const hdfg::Value& output = graph_.value(node.outputs[0]);
+    const std::optional<ValueId> whole =
+        lower_on_whole_tensors(builder_, all_lowered(node.inputs), equation, output.shape);
+    return whole ? *whole : lowerer_for(node).equation(equation, output, around.loops, around.space);
+  }
+
+  void lower_nodes(const std::vector<hdfg::Node>& nodes, Surroundings& around) {
     for (const hdfg::Node& node : nodes) {
-      builder_.place(node.at, path_of(node));
+      builder_.place(node.at, opening_ ? opening_->name : path_of(node));
       if (const auto* equation = node.as<Equation>()) {
-        set(node.outputs[0],
-            lowerer_for(node).equation(*equation, graph_.value(node.outputs[0]), around.loops, around.space));
+        set(node.outputs[0], lower_equation(node, opening_ ? with_numbers(node) : *equation, around));
         if (node.inputs.empty() && equation->ranges.empty())
           size_conditions_.emplace(node.outputs[0], substitute_indices(equation->value, around.loops));
       } else if (const auto* constant = node.as<Constant>()) {
@@ -123,10 +159,40 @@ class FunctionLowerer {
       } else if (const auto* branch = node.as<hdfg::Branch>()) {
         lower_branch(node, *branch, around);
       } else {
-        const Values results = lower_call_(builder_, node, path_of(node), all_lowered(node.inputs));
+        const Values results = lower_call(node, around);
         for (size_t n = 0; n < results.size(); ++n) set(node.outputs[n], results[n]);
       }
     }
+  }
+
+  Values lower_call(const hdfg::Node& node, Surroundings& around) {
+    PlacedCall call{node, all_lowered(node.inputs), path_of(node)};
+    if (opening_) call.helper = opening_->name;
+    if (std::optional<Values> results = lower_call_(builder_, call)) return *std::move(results);
+    const Graph helper = with_size_checks(*node.as<hdfg::Call>()->callee);
+    const size_t first_new = function_.values.size();
+    Values results = FunctionLowerer(helper, config_, lower_call_, builder_,
+                                     Opening{call.path, call.helper.value_or(call.path)})
+                         .write_out(call.inputs, around.space);
+    for (Value& value : std::span(function_.values).subspan(first_new))
+      value.is_adapted = value.is_adapted || is_adapter(helper);
+    return results;
+  }
+
+  /// What the helper checks holds in `space` afterwards.
+  Values write_out(const Values& inputs, Space& space) {
+    auto input = inputs.begin();
+    for (const hdfg::Port& port : graph_.arguments) {
+      if (port.incoming != kNone) lowered(port.incoming) = *input++;
+    }
+    Surroundings around{space};
+    lower_nodes(graph_.nodes, around);
+    space = around.space;
+    Values results;
+    for (const hdfg::Port& port : graph_.arguments) {
+      if (port.outgoing != kNone) results.push_back(lowered(port.outgoing));
+    }
+    return results;
   }
 
   void lower_check(const hdfg::Node& node, const Check& check, Surroundings& around) {
@@ -136,7 +202,7 @@ class FunctionLowerer {
     around.space.assume(condition);
   }
 
-  Block lower_block(const hdfg::Block& block, const Surroundings& around) {
+  Block lower_block(const hdfg::Block& block, Surroundings around) {
     return builder_.block([&] {
       lower_nodes(block.nodes, around);
       return all_lowered(block.results);
@@ -191,8 +257,9 @@ class FunctionLowerer {
   const Graph& graph_;
   const TargetConfig& config_;
   const CallLowering& lower_call_;
-  Function function_;
-  Builder builder_;
+  Builder& builder_;
+  Function& function_;
+  std::optional<Opening> opening_;
   Values lowered_;
   Values incoming_;  ///< As `lowered_`, for the ports.
   std::set<std::string> call_paths_;
@@ -203,8 +270,10 @@ class FunctionLowerer {
 
 Function lower_function(const Graph& graph, const Known& fills, const TargetConfig& config,
                         const CallLowering& lower_call) {
-  const Program checked = check_sizes({std::make_shared<const Graph>(graph)});
-  return FunctionLowerer(*checked.top, config, lower_call).run(fills);
+  Function function;
+  Builder builder(function);
+  FunctionLowerer(with_size_checks(graph), config, lower_call, builder).define_function(fills);
+  return function;
 }
 
 }  // namespace hdfg::arrays

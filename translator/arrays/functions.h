@@ -8,9 +8,16 @@
 
 namespace hdfg::arrays {
 
-/// What lowering a call gives, from the call, its path within the graph and its inputs.
-using CallLowering =
-    std::function<Values(Builder&, const hdfg::Node&, const std::string& path, const Values& inputs)>;
+/// A call, as the function that holds it sees it.
+struct PlacedCall {
+  const hdfg::Node& node;
+  Values inputs;
+  std::string path;  ///< Of its instance, within the function.
+  /// The call of the helper that is being written out around it, if there is one.
+  std::optional<std::string> helper = {};
+};
+/// Gives a call's results, or nothing if the callee's nodes are to be written in its place.
+using CallLowering = std::function<std::optional<Values>(Builder&, const PlacedCall&)>;
 
 /// For each incoming argument: the value of all its elements.
 using Known = std::vector<std::optional<Scalar>>;

@@ -24,6 +24,8 @@ struct Value {
   Shape shape;  ///< Over symbols only, so it never changes from one pass of a loop to the next.
   /// The design's name, which a tensor's versions share. It may hold any character. Empty for a temporary.
   std::string name = {};
+  bool is_adapted = false;  ///< An importer's component made it, and not the design.
+  std::string role = {};    ///< The last argument of a callee that it is passed for.
 };
 
 /// `count` elements of an axis, `step` apart, all inside it. With no count: the one at `start`, and the axis

@@ -11,7 +11,9 @@
 #include "hdfg/names.h"
 #include "translator/arrays/external.h"
 #include "translator/arrays/functions.h"
+#include "translator/arrays/helpers.h"
 #include "translator/arrays/variables.h"
+#include "translator/arrays/weights.h"
 
 namespace hdfg::arrays {
 namespace {
@@ -34,6 +36,13 @@ bool owns_state(const Graph& graph) {
                              [](const Variable& variable) { return variable.port->kind == Kind::State; });
 }
 
+void note_roles(Function& caller, const Graph& callee, const Values& inputs) {
+  auto input = inputs.begin();
+  for (const hdfg::Port& port : callee.arguments) {
+    if (port.incoming != kNone) caller.value(*input++).role = port.name;
+  }
+}
+
 class ModuleLowerer {
  public:
   ModuleLowerer(const TargetConfig& config, std::string name) : config_(config), name_(std::move(name)) {}
@@ -51,10 +60,9 @@ class ModuleLowerer {
   }
 
   FunctionId add_function(const Graph& graph, const Instantiation& instantiation) {
-    const auto lower_one = [&](Builder& builder, const hdfg::Node& node, const std::string& path,
-                               const Values& inputs) {
-      Instantiation inner{{}, join_scope(instantiation.scope, path)};
-      for (const ValueId input : inputs) {
+    const auto lower_one = [&](Builder& builder, const PlacedCall& placed) {
+      Instantiation inner{{}, join_scope(instantiation.scope, placed.path)};
+      for (const ValueId input : placed.inputs) {
         // The function's first values are its incoming arguments.
         const auto place = static_cast<size_t>(input);
         inner.known.push_back(place < instantiation.known.size() ? instantiation.known[place]
@@ -63,22 +71,27 @@ class ModuleLowerer {
         inner.fills.push_back(is_omitted ? builder.uniform(input) : std::nullopt);
       }
       try {
-        return lower_call(builder, node, path, inputs, inner);
+        return lower_call(builder, placed, inner);
       } catch (Error& error) {
-        error.note(node.at, fmt::format("in instance '{}' of '{}'", path,
-                                        node.as<hdfg::Call>()->callee->signature().component));
+        error.note(placed.node.at, fmt::format("in instance '{}' of '{}'", placed.path,
+                                               placed.node.as<hdfg::Call>()->callee->signature().component));
         throw;
       }
     };
     return add(lower_function(graph, instantiation.fills, config_, lower_one));
   }
 
-  Values lower_call(Builder& builder, const hdfg::Node& node, const std::string& path, const Values& inputs,
-                    const Instantiation& instantiation) {
+  std::optional<Values> lower_call(Builder& builder, const PlacedCall& placed,
+                                   const Instantiation& instantiation) {
+    const hdfg::Node& node = placed.node;
     const hdfg::Call& call = *node.as<hdfg::Call>();
-    const std::optional<ComponentRule> rule = rule_for(call, instantiation);
-    if (rule && private_variables_of(*call.callee).empty())
-      return call_external(builder, call, *rule, inputs, path);
+    const Values& inputs = placed.inputs;
+    const std::optional<ComponentRule> rule = rule_for(builder, placed, instantiation);
+    if (!rule && thin_helpers_.includes(call)) return std::nullopt;
+    note_roles(builder.function(), *call.callee, inputs);
+    const bool owns_nothing = private_variables_of(*call.callee).empty();
+    if (rule && owns_nothing)
+      return call_external(builder, call, *rule, inputs, placed.helper.value_or(placed.path));
     const FunctionId callee =
         rule ? add_owner(builder, node, *rule, inputs) : function_for(node, instantiation);
     Values outputs;
@@ -88,15 +101,19 @@ class ModuleLowerer {
       outputs.push_back(
           builder.function().add({function.value(port.outgoing).type, function.value(port.outgoing).shape}));
     }
-    builder.append({Call{callee}, inputs, outputs, path, node.at});
+    // With no name it is no instance, and so a plain function.
+    const bool is_instance = !owns_nothing || !(placed.helper || is_helper(*call.callee));
+    builder.append({Call{callee}, inputs, outputs, is_instance ? placed.path : "", node.at});
     return outputs;
   }
 
-  [[nodiscard]] std::optional<ComponentRule> rule_for(const hdfg::Call& call,
+  [[nodiscard]] std::optional<ComponentRule> rule_for(const Builder& builder, const PlacedCall& placed,
                                                       const Instantiation& instantiation) const {
+    const hdfg::Call& call = *placed.node.as<hdfg::Call>();
     if (!has_component_rules(config_, *call.callee)) return std::nullopt;
     CallSite site{*call.callee, call.axes, {}, instantiation.known, instantiation.scope, name_};
     if (call.guarded) site.known.pop_back();
+    for (const ValueId input : placed.inputs) site.constants.push_back(builder.data(input));
     for (size_t n = 0; n < site.known.size(); ++n)
       site.is_mapped.push_back(n < call.mapped.size() && call.mapped[n] != 0);
     std::optional<ComponentRule> rule = apply_component_rule(config_, site);
@@ -194,6 +211,7 @@ class ModuleLowerer {
   const TargetConfig& config_;
   std::string name_;
   Module module_;
+  ThinHelpers thin_helpers_;
   std::map<Key, FunctionId> functions_;
   std::map<const Graph*, RuleNeeds> needs_;
 };
@@ -229,6 +247,7 @@ Module lower(const Program& program, const TargetConfig& config, const std::stri
   Module module = ModuleLowerer(config, name).run(program);
   remove_unused(module);
   add_values(module, program);
+  fold_adapted_weights(module);
   require_sizes_from_inputs(module);
   return module;
 }

@@ -8,6 +8,7 @@ translator_parts += {'arrays': files(
   'external.cpp',
   'functions.cpp',
   'guards.cpp',
+  'helpers.cpp',
   'ir.cpp',
   'layout.cpp',
   'lower.cpp',
@@ -21,5 +22,7 @@ translator_parts += {'arrays': files(
   'spelling.cpp',
   'unused.cpp',
   'variables.cpp',
+  'weights.cpp',
+  'whole_tensors.cpp',
   'writes.cpp',
 )}

@@ -32,13 +32,6 @@ void refuse_passed_results(const RuleValue& value, const Rule& rule) {
   for (const RuleValue& part : value.args) refuse_passed_results(part, rule);
 }
 
-/// A stored graph keeps only the path of a source.
-bool is_from_built_in_library(const Graph& callee) {
-  const std::shared_ptr<const Source>& source = callee.signature().at.source;
-  const std::optional<std::string_view> text = source ? find_resource(source->path) : std::nullopt;
-  return text && (source->text.empty() || source->text == *text);
-}
-
 std::vector<const Rule*> rules_of_component(const TargetConfig& config, const Graph& callee) {
   const auto found = config.rules.find(std::string(kComponentPrefix) + callee.signature().component);
   if (found == config.rules.end()) return {};
@@ -162,6 +155,13 @@ std::optional<ComponentRule> apply_component_rule(const TargetConfig& config, co
                fmt::format("'{}' is defined here", site.callee.signature().component));
     throw;
   }
+}
+
+/// A stored graph keeps only the path of a source.
+bool is_from_built_in_library(const Graph& callee) {
+  const std::shared_ptr<const Source>& source = callee.signature().at.source;
+  const std::optional<std::string_view> text = source ? find_resource(source->path) : std::nullopt;
+  return text && (source->text.empty() || source->text == *text);
 }
 
 bool has_component_rules(const TargetConfig& config, const Graph& callee) {

@@ -22,10 +22,11 @@ namespace hdfg {
 struct CallSite {
   const Graph& callee;
   std::vector<MapAxis> axes = {};
-  std::vector<bool> is_mapped = {};               ///< For each incoming argument: it has all of `axes`.
-  std::vector<std::optional<Scalar>> known = {};  ///< For each of them: the value of all its elements.
-  std::string scope = {};                         ///< The instance's path.
-  std::string graph = {};                         ///< The name of the translation.
+  std::vector<bool> is_mapped = {};                   ///< For each incoming argument: it has all of `axes`.
+  std::vector<std::optional<Scalar>> known = {};      ///< For each of them: the value of all its elements.
+  std::string scope = {};                             ///< The instance's path.
+  std::string graph = {};                             ///< The name of the translation.
+  std::vector<std::optional<Tensor>> constants = {};  ///< For each incoming argument: its elements.
 };
 
 struct ComponentRule {
@@ -41,6 +42,7 @@ struct ComponentRule {
 [[nodiscard]] std::optional<ComponentRule> apply_component_rule(const TargetConfig& config,
                                                                 const CallSite& site);
 
+[[nodiscard]] bool is_from_built_in_library(const Graph& callee);
 /// Whether some rule is for this component, whether or not it holds.
 [[nodiscard]] bool has_component_rules(const TargetConfig& config, const Graph& callee);
 /// Whether one of them uses `scope` or `relative_scope`, so that no two instances can share code.

@@ -28,6 +28,14 @@ RuleValue setting_value(const Setting& setting) {
   return list;
 }
 
+std::vector<Scalar> items_of(const std::optional<Tensor>& constant) {
+  constexpr int64_t kMostItems = 64;
+  std::vector<Scalar> items;
+  if (!constant || constant->rank() != 1 || constant->size() > kMostItems) return items;
+  for (int64_t n = 0; n < constant->size(); ++n) items.push_back(constant->at(n));
+  return items;
+}
+
 /// The inputs of `...parts` are the ports `parts0`, `parts1` and so on, all declared at one place.
 void add_variadic_lists(const std::vector<Port>& ports, RuleArguments& arguments) {
   for (const Port& first : ports) {
@@ -58,6 +66,8 @@ ComponentNames component_names(const CallSite& site, bool is_batched) {
       tensor.input = static_cast<int>(names.inputs.size());
       if (kind != Kind::State && names.inputs.size() < site.known.size())
         tensor.known = site.known[names.inputs.size()];
+      if (kind != Kind::State && names.inputs.size() < site.constants.size() && !is_mapped)
+        tensor.items = items_of(site.constants[names.inputs.size()]);
       names.inputs.push_back(tensor);
     }
     if (kind == Kind::Output || kind == Kind::State) names.results.push_back(tensor);

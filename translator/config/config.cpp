@@ -8,6 +8,7 @@
 #include "hdfg/names.h"
 #include "hdfg/resources.h"
 #include "translator/config/fields.h"
+#include "translator/config/rule.h"
 #include "translator/config/sections.h"
 
 namespace hdfg {
@@ -110,10 +111,14 @@ const OpRule* TargetConfig::rule_for(Op op, DType type) const {
   return rule == found->second.end() ? nullptr : &*rule;
 }
 
-TargetConfig load_config(const std::string& target, const std::vector<std::string>& include_folders) {
+TargetConfig load_config(const std::string& target, const std::vector<std::string>& include_folders,
+                         std::string_view origin) {
   ConfigLoader loader(include_folders);
   loader.load({target}, {});
   read_sections(loader.files, loader.config);
+  for (auto& [name, rules] : loader.config.rules)
+    std::erase_if(rules,
+                  [&](const RulePtr& rule) { return !rule->origin.empty() && rule->origin != origin; });
   return std::move(loader.config);
 }
 

@@ -58,9 +58,10 @@ struct TargetConfig {
 
 /// `target` is a path if it has a folder or ends in `.yaml` or `.yml`. Otherwise it is a name, which is
 /// looked for as `NAME.yaml` in `include_folders`, then among the built-in targets. Throws a located Error
-/// for a bad config.
+/// for a bad config. Of the rules that have an `origin`, it keeps those with this one.
 [[nodiscard]] TargetConfig load_config(const std::string& target,
-                                       const std::vector<std::string>& include_folders = {});
+                                       const std::vector<std::string>& include_folders = {},
+                                       std::string_view origin = {});
 
 [[nodiscard]] std::vector<std::string> built_in_configs();
 

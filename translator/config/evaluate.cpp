@@ -55,6 +55,12 @@ RuleValue settled(const RuleValue& value) {
   return value.is(Shown::Tensor) && value.shape.empty() && value.known ? number_value(*value.known) : value;
 }
 
+RuleValue items_value(const std::vector<Scalar>& items) {
+  RuleValue list = list_value({});
+  for (const Scalar& item : items) list.args.push_back(number_value(item));
+  return items.empty() ? undecided() : list;
+}
+
 std::optional<RuleValue> known_attribute(const RuleValue& base, std::string_view name) {
   if (base.is(Shown::Tensor)) {
     if (name == "name") return text_value(base.text);
@@ -62,6 +68,7 @@ std::optional<RuleValue> known_attribute(const RuleValue& base, std::string_view
     if (name == "rank") return size_value(std::ssize(base.shape));
     if (name == "type") return type_value(base.type);
     if (name == "value") return base.known ? number_value(*base.known) : undecided();
+    if (name == "elements") return items_value(base.items);
   } else if (base.is(Shown::Type)) {
     if (name == "name") return text_value(std::string(name_of(base.type)));
     if (name == "family") return text_value(std::string(family_name(family_of(base.type))));
@@ -358,7 +365,8 @@ std::optional<RuleValue> rule_constant(const std::string& name) {
 }
 
 bool is_tensor_attribute(std::string_view name) {
-  return name == "name" || name == "shape" || name == "rank" || name == "type" || name == "value";
+  return name == "name" || name == "shape" || name == "rank" || name == "type" || name == "value" ||
+         name == "elements";
 }
 
 }  // namespace hdfg

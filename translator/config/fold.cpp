@@ -27,6 +27,10 @@ std::optional<bool> known_flag(const RuleValue& value) {
   return value.number.integer != 0;
 }
 
+bool is_fixed(const RuleValue& value) {
+  return is_list(value) ? std::ranges::all_of(value.args, is_fixed) : known_scalar(value).has_value();
+}
+
 std::optional<Dim> known_size(const RuleValue& value) {
   if (value.is(ValueForm::Size)) return value.size;
   return known_integer(value);
@@ -192,6 +196,8 @@ std::optional<RuleValue> fold_function(std::string_view name, const std::vector<
   if (arguments.empty()) return std::nullopt;
   if (name == "range") return fold_range(arguments);
   const RuleValue& first = arguments[0];
+  if (name == "proven" && arguments.size() == 1) return flag_value(known_truth(first) == true);
+  if (name == "is_fixed" && arguments.size() == 1) return flag_value(is_fixed(first));
   const bool are_known =
       std::ranges::all_of(arguments, [](const RuleValue& each) { return is_numeric(each) || is_list(each); });
   if (arguments.size() > 1) {

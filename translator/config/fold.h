@@ -12,7 +12,8 @@ namespace hdfg {
 /// Lists work item by item, except that `==` and `!=` compare two lists whole.
 [[nodiscard]] RuleValue fold_operator(Op op, std::vector<RuleValue> operands);
 
-inline constexpr std::string_view kFoldedFunctions = "len all any min max sum prod abs range reversed";
+inline constexpr std::string_view kFoldedFunctions =
+    "len all any min max sum prod abs range reversed proven is_fixed";
 /// Nothing for another name, or for arguments that are not known.
 [[nodiscard]] std::optional<RuleValue> fold_function(std::string_view name,
                                                      const std::vector<RuleValue>& arguments);

@@ -23,6 +23,7 @@ struct Rule {
   Location at;
   bool is_built_in = false;
   std::vector<DType> types = {};  ///< Empty for all.
+  std::string origin = {};        ///< The only kind of design file that it is for, or empty for all.
   std::optional<Syntax> when = {};
   Syntax value = {};
   /// `value` is a Call with no `args`, or an `operator`: it is given the tensors in order.

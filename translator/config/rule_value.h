@@ -40,6 +40,7 @@ struct RuleValue {
   DType type = DType::I64;
   Shape shape = {};
   std::optional<Scalar> known = {};
+  std::vector<Scalar> items = {};  ///< Of a Tensor that is a short constant vector.
   Scalar number = {};
   Dim size = {};
   Op op = Op::Const;

@@ -91,6 +91,7 @@ class RuleReader {
       throw Error(node.at, "a rule needs 'value', 'call' or 'operator'");
     for (const auto& [key, part] : node.entries) {
       if (key.text == "types") rule.types = config_types(part);
+      if (key.text == "origin") rule.origin = config_text(*part, "'origin'").text;
       if (key.text == "when") rule.when = condition(*part);
       if (key.text == "defaults") rule.defaults = keywords(*part, "'defaults'");
       if (key.text == "outputs") rule.outputs = output_names(part);
@@ -105,6 +106,7 @@ class RuleReader {
   void check_keys(const YamlNode& node, bool is_batched) const {
     std::vector<std::string> known = {"doc",  "types",  "when",     "value",   "call",
                                       "args", "kwargs", "operator", "defaults"};
+    if (!is_batched) known.emplace_back("origin");
     if (is_for_component_) known.emplace_back("outputs");
     if (is_for_component_ && !is_batched) known.emplace_back("batched");
     const std::string_view where = is_batched          ? "a batched form"

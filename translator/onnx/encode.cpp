@@ -57,6 +57,7 @@ class Encoder {
       const auto version = settings_.versions.find(domain);
       set.set_domain(domain);
       set.set_version(version != settings_.versions.end() ? version->second : 1);
+      if (domain.empty()) set.set_version(std::max(set.version(), least_opset_));
     }
     file_.bytes = message.SerializeAsString() + field_head(ModelProto::kGraphFieldNumber, graph_bytes_);
     if (file_.bytes.size() + graph_bytes_ > std::numeric_limits<int32_t>::max()) {
@@ -177,6 +178,8 @@ class Encoder {
     message.set_op_type(name.type);
     if (!name.domain.empty()) message.set_domain(name.domain);
     domains_.insert(name.domain);
+    if (const auto newer = settings_.newer_operators.find(op.type); newer != settings_.newer_operators.end())
+      least_opset_ = std::max(least_opset_, newer->second);
     if (!op.doc.empty()) message.set_doc_string(op.doc);
     for (const EdgeId id : op.inputs) message.add_input(id == kOmitted ? "" : model_.edge(id).name);
     for (const EdgeId id : op.outputs) message.add_output(model_.edge(id).name);
@@ -208,6 +211,7 @@ class Encoder {
   const Settings& settings_;
   OutputFile file_;  ///< Its tail is the graph.
   OutputFile data_;
+  int64_t least_opset_ = 0;
   size_t graph_bytes_ = 0;
   size_t data_bytes_ = 0;
   std::set<std::string> domains_ = {""};

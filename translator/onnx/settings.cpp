@@ -44,7 +44,7 @@ OperatorTypes parse_operator_types(const YamlNode& node) {
 
 void read_section(const YamlNode& section, Settings& settings) {
   const YamlFields fields(section, "the 'onnx' section",
-                          {"ir_version", "opset", "domains", "external_data_above", "signatures"});
+                          {"ir_version", "opset", "domains", "external_data_above", "signatures", "newer"});
   if (const YamlNode* node = fields.find("ir_version")) {
     settings.ir_version = whole_number(*node, "'ir_version'", kOldestIrVersion, kHighestVersion);
   }
@@ -56,6 +56,10 @@ void read_section(const YamlNode& section, Settings& settings) {
   }
   if (const YamlNode* node = fields.find("external_data_above")) {
     settings.external_data_above = whole_number(*node, "'external_data_above'", 0, kMostInlineBytes);
+  }
+  for (const YamlEntry& entry : fields.entries("newer")) {
+    settings.newer_operators[entry.key.text] =
+        whole_number(*entry.value, "an operator's opset", 1, kHighestVersion);
   }
   for (const YamlEntry& entry : fields.entries("signatures")) {
     settings.operator_types[entry.key.text] = parse_operator_types(*entry.value);

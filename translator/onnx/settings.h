@@ -26,6 +26,8 @@ struct Settings {
   int64_t ir_version = 0;
   /// The version of each operator set, by domain. The standard one has no name.
   std::map<std::string, int64_t> versions;
+  /// The opset that each standard operator needs which is newer than the model's usual one.
+  std::map<std::string, int64_t> newer_operators;
   /// Where the initializers hold more bytes than this, they go in a file of their own.
   int64_t external_data_above = kMostInlineBytes;
   std::map<std::string, OperatorTypes> operator_types;

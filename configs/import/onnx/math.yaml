@@ -86,8 +86,9 @@ ops:
       since: 11
       inputs: [X, low, high]
       optional: [low, high]
-      when: given(low) and given(high)
-      value: clip(X, low, high)
+      when: given(low) and given(high) and literal(low) and literal(high) and all(low == 0) and all(high == 6)
+      value: nn.relu6(X)
+    - {<<: *clip, when: given(low) and given(high), value: "clip(X, low, high)"}
     - {<<: *clip, when: given(low), value: "max(X, low)"}
     - {<<: *clip, when: given(high), value: "min(X, high)"}
     - {<<: *clip, when: "true", value: X}
@@ -121,8 +122,8 @@ ops:
         and (not given(C) or beta == 1 and constant(B) and constant(C) and rank(C) == 1 and len(C) == len(B))
       value: nn.linear(A, B, C)
     - <<: *gemm
-      when: alpha == 1 and transA == 0 and transB == 0 and (not given(C) or beta == 1)
-      value: linalg.matmul(A, B) + C if given(C) else linalg.matmul(A, B)
+      when: alpha == 1 and transA == 0 and transB == 0 and not given(C)
+      value: linalg.matmul(A, B)
     - <<: *gemm
       when: "true"
       value: >
