@@ -64,7 +64,8 @@ class Components {
     const Tensor* constant = model.constant(tensor);
     if (constant == nullptr || !can_be_literal(*constant)) return nullptr;
     const bool is_short = constant->size() <= (is_discrete(constant->type()) ? kMostInlineIntegers : 1);
-    return is_short || decisions_.contains(tensor) ? constant : nullptr;
+    const bool is_trained = tensor.ends_with("weight") || tensor.ends_with("bias");
+    return (is_short && !is_trained) || decisions_.contains(tensor) ? constant : nullptr;
   }
 
   [[nodiscard]] bool is_read_outside(const std::string& tensor, const Usage& usage) const {

@@ -42,8 +42,8 @@ bool is_default(const Template& callee, const Declaration& declared, const Synta
     return false;
   if (value.is(Form::List) && (declared.shape.empty() || value.args.empty())) return false;
   const auto other = declared.initial.is(Form::Name) ? earlier.find(declared.initial.text) : earlier.end();
-  const Folder plain([](const Syntax&, const Folder&) { return std::nullopt; });
-  return are_all_equal(value, other != earlier.end() ? other->second : plain.fold(declared.initial));
+
+  return are_all_equal(value, other != earlier.end() ? other->second : folded(declared.initial));
 }
 
 }  // namespace

@@ -159,54 +159,54 @@ Syntax Folder::fold(const Syntax& code) const {
     if (const std::optional<bool> holds = truth_of(fold(code.args[1])))
       return fold(code.args[*holds ? 0 : 2]);
   }
-  Syntax folded = with_folded_parts(code);
+  Syntax result = with_folded_parts(code);
   switch (code.form) {
-    case Form::Operator: return on_fixed(code.op, folded.args).value_or(folded);
-    case Form::Comparison: return fixed_comparison(folded).value_or(folded);
-    case Form::Subscript: return fixed_subscript(folded).value_or(folded);
-    case Form::Call: return fixed_call(folded).value_or(folded);
-    default: return folded;
+    case Form::Operator: return on_fixed(code.op, result.args).value_or(result);
+    case Form::Comparison: return fixed_comparison(result).value_or(result);
+    case Form::Subscript: return fixed_subscript(result).value_or(result);
+    case Form::Call: return fixed_call(result).value_or(result);
+    default: return result;
   }
 }
 
 std::vector<Syntax> Folder::fold_items(const std::vector<Syntax>& items, size_t first) const {
-  std::vector<Syntax> folded;
+  std::vector<Syntax> result;
   for (size_t n = first; n < items.size(); ++n) {
     Syntax item = fold(items[n]);
     if (item.is(Form::Spread) && item.args[0].is(Form::List)) {
-      folded.insert(folded.end(), item.args[0].args.begin(), item.args[0].args.end());
+      result.insert(result.end(), item.args[0].args.begin(), item.args[0].args.end());
     } else {
-      folded.push_back(std::move(item));
+      result.push_back(std::move(item));
     }
   }
-  return folded;
+  return result;
 }
 
 Syntax Folder::with_folded_parts(const Syntax& code) const {
-  Syntax folded = code;
-  if (code.is(Form::Attribute)) return folded;
+  Syntax result = code;
+  if (code.is(Form::Attribute)) return result;
   if (code.is(Form::Comparison)) {
-    for (Syntax& part : folded.args)
-      part = &part == folded.args.data() ? fold(part) : with_folded_parts(part);
-    return folded;
+    for (Syntax& part : result.args)
+      part = &part == result.args.data() ? fold(part) : with_folded_parts(part);
+    return result;
   }
-  folded.args = fold_items(code.args, code.is(Form::Call) ? 1 : 0);
+  result.args = fold_items(code.args, code.is(Form::Call) ? 1 : 0);
   // An input may have a function's name, as Reshape's `shape` does.
   if (code.is(Form::Call))
-    folded.args.insert(folded.args.begin(), code.args[0].is(Form::Name) ? code.args[0] : fold(code.args[0]));
-  for (RangeSyntax& range : folded.ranges) {
+    result.args.insert(result.args.begin(), code.args[0].is(Form::Name) ? code.args[0] : fold(code.args[0]));
+  for (RangeSyntax& range : result.ranges) {
     range.low = fold(range.low);
     range.high = fold(range.high);
   }
-  return folded;
+  return result;
 }
 
 Syntax Folder::logic(const Syntax& code) const {
   const Syntax left = fold(code.args[0]);
   if (const std::optional<bool> holds = truth_of(left))
     return *holds == (code.op == Op::Or) ? left : fold(code.args[1]);
-  const Syntax folded = with_folded_parts(code);
-  return on_fixed(code.op, folded.args).value_or(folded);
+  const Syntax result = with_folded_parts(code);
+  return on_fixed(code.op, result.args).value_or(result);
 }
 
 /// Written out where it has one short, fixed range.
@@ -229,6 +229,10 @@ Syntax Folder::comprehension(const Syntax& code) const {
     for (Syntax& item : inner.fold_items({code.args[0]})) list.args.push_back(std::move(item));
   }
   return list;
+}
+
+Syntax folded(const Syntax& code) {
+  return Folder([](const Syntax&, const Folder&) { return std::nullopt; }).fold(code);
 }
 
 Syntax code_from(const std::string& text, const std::map<std::string, Syntax>& names) {

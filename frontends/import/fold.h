@@ -34,6 +34,8 @@ class Folder {
   Meaning meaning_;
 };
 
+/// With no name replaced.
+[[nodiscard]] Syntax folded(const Syntax& code);
 /// An expression of ours, with these names replaced.
 [[nodiscard]] Syntax code_from(const std::string& text, const std::map<std::string, Syntax>& names);
 

@@ -61,7 +61,7 @@ std::string component_name_of(const Step& instance) {
 
   if (name.empty() || name.find_first_of(kDigits) == 0) {
     name = label_of(scope);
-    name.erase(name.find_last_not_of("0123456789_") + 1);
+    std::erase_if(name, [](char c) { return kDigits.find(c) != std::string_view::npos; });
   }
   // With a capital it hides no function.
   std::string camel;
@@ -89,7 +89,8 @@ std::string weight_name(const Step& step, const std::string& tensor, size_t rank
   name = dot == std::string::npos ? "" : plain_name(std::string_view(tensor).substr(dot + 1));
   if (name.find_first_of(kDigits) != std::string::npos) name.clear();
   if (name.empty() && role.size() > 2) name = identifier_from(role);
-  if (name.empty()) name = rank > 1 ? "weight" : "bias";
+  if (name.empty())
+    name = rank > 1 || (step.origin != nullptr && step.origin->type == "Mul") ? "weight" : "bias";
   return owner + name;
 }
 

@@ -63,20 +63,21 @@ class FormulaJoiner {
       FormulaJoiner(model_).join(step.otherwise);
       if (step.form != Step::Form::Assign || step.is_plumbing) continue;
       const std::optional<Syntax> formula = step.targets.size() == 1 ? formula_of(step.value) : std::nullopt;
-      step.value = formula ? *formula : with_formulas(step.value);
-      const bool reads_shape = formula && !tensors_read(step).empty();
-      if (reads_shape && is_tensor(step.targets[0]) && count_parts(*formula) <= kMostFormulaParts)
+      step.value = formula ? *formula : with_formulas(step.value, false);
+      if (formula && is_tensor(step.targets[0]) && count_parts(*formula) <= kMostFormulaParts)
         formulas_.emplace(step.targets[0].text, *formula);
     }
   }
 
  private:
-  [[nodiscard]] Syntax with_formulas(Syntax code) const {
+  /// Plain numbers have no type, so they go only where that makes them `i64`: into a component's arguments.
+  [[nodiscard]] Syntax with_formulas(Syntax code, bool is_argument) const {
     if (const auto found = is_tensor(code) ? formulas_.find(code.text) : formulas_.end();
         found != formulas_.end())
-      return found->second;
-
-    for (Syntax& part : code.args) part = with_formulas(std::move(part));
+      return is_argument || !tensors_read({.value = found->second}).empty() ? found->second : code;
+    const bool has_arguments = code.is(Syntax::Form::Keyword) ||
+                               (code.is(Syntax::Form::Call) && code.args[0].is(Syntax::Form::Attribute));
+    for (Syntax& part : code.args) part = with_formulas(std::move(part), has_arguments);
     return code;
   }
 
@@ -107,7 +108,7 @@ class FormulaJoiner {
     if (code.is(Form::Subscript))
       return args.size() == 2 ? item_at(args[0], integer_of(args[1])) : std::nullopt;
     if (std::ranges::any_of(args, is_size_list)) return std::nullopt;
-    return Syntax{.form = code.form, .op = code.op, .args = std::move(args)};
+    return folded({.form = code.form, .op = code.op, .args = std::move(args)});
   }
 
   const Model& model_;
