@@ -212,6 +212,17 @@ std::optional<Syntax> Expansion::function_meaning(const Syntax& call, const Fold
   return total;
 }
 
+/// A narrower integer constant that the callee takes as `i64` anyway needs no cast to keep its type.
+Syntax Expansion::as_setting(const Syntax& value, const Declaration& declared) const {
+  if (!is_tensor(value) || declared.kind != Kind::Param || !declared.type_variable.empty() ||
+      declared.type != DType::I64)
+    return value;
+  const Tensor* constant = around_.constant_of(value.text);
+  return constant != nullptr && constant->type() == DType::I32 && can_be_literal(*constant)
+             ? literal_code(*constant)
+             : value;
+}
+
 const Tensor* Expansion::constant_input(size_t position) const {
   const size_t singles = rule_.inputs.size() - (rule_.is_variadic ? 1 : 0);
   if (position >= std::min(singles, operation_.inputs.size())) return nullptr;
@@ -290,11 +301,12 @@ Syntax Expansion::component_call(const Syntax& call, const Folder& folder) {
       declared = positions[position++];
     }
     if (declared == nullptr) return result.args.push_back(argument);
-    const Syntax& value = is_keyword ? argument.args[0] : argument;
+    const Syntax value = as_setting(is_keyword ? argument.args[0] : argument, *declared);
     const bool is_left_out = is_default(callee, *declared, value, earlier);
     earlier.emplace(declared->name, value);
     has_gap = has_gap || is_left_out;
-    if (!is_left_out) result.args.push_back(has_gap ? keyword_code(declared->name, value) : argument);
+    if (!is_left_out)
+      result.args.push_back(has_gap || is_keyword ? keyword_code(declared->name, value) : value);
   };
   for (size_t n = 1; n < call.args.size(); ++n) {
     try {

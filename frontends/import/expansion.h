@@ -47,6 +47,7 @@ class Expansion {
   [[nodiscard]] Syntax type_code(const Syntax& code) const;
   Syntax component_name(const Syntax& name);
   Syntax component_call(const Syntax& call, const Folder& folder);
+  [[nodiscard]] Syntax as_setting(const Syntax& value, const Declaration& declared) const;
   [[nodiscard]] const Tensor* constant_input(size_t position) const;
   [[nodiscard]] size_t position_of(const std::string& input) const;
   [[nodiscard]] bool is_used(size_t output) const;
