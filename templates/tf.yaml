@@ -370,18 +370,23 @@ components:
       - y[n, c, ...i] = x[n, c, ...i] + bias[c] for ...i < S
 
   batch_norm:
-    doc: Normalises each channel by stored statistics, in their type.
+    doc: Normalises each channel by stored statistics, in their type. They may also broadcast with `x`.
     args:
       - x: input T[...S]
       - scale: input U[C]
       - offset: input U[C]
-      - centre: input U[C]
-      - variance: input U[C]
+      - moving_mean: input U[C]
+      - moving_variance: input U[C]
       - epsilon: param U
       - channels_first: param bool = false
-      - y: output T[...S]
+      - y: output
     body:
-      - y = T(_from_planes(nn.batch_norm(_to_planes(U(x), channels_first), centre, variance, scale, offset, epsilon), channels_first))
+      - if: channels_first or len(S) > 1 and proven(prod(S[max(len(S) - 1, 0):]) == C)
+        then:
+          - planes = _to_planes(U(x), channels_first)
+          - y = T(_from_planes(nn.batch_norm(planes, moving_mean, moving_variance, scale, offset, epsilon), channels_first))
+        else:
+          - y = T((x - moving_mean) * rsqrt(moving_variance + epsilon) * scale + offset)
 
   normalize_batch:
     doc: Normalises each channel by the statistics of this batch.

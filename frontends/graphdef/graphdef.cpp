@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontends/graphdef/batch_norms.h"
 #include "frontends/graphdef/file.h"
 #include "frontends/graphdef/nodes.h"
 #include "frontends/graphdef/opener.h"
@@ -99,6 +100,7 @@ Model read_graphdef(const std::string& path, const std::vector<std::string>& out
     const std::vector<std::string> names =
         outputs.empty() ? unread_tensors(graph) : named_tensors(graph, outputs);
     Model model = graphdef::open_graph(graph, names);
+    graphdef::fuse_batch_norms(model);
     assign_scopes(model.body, shared_depth(model.body));
     name_outputs(model.body, names);
     return model;

@@ -104,8 +104,7 @@ class LoopWriter {
   }
 
   [[nodiscard]] bool is_constant(const std::string& tensor, int64_t value) const {
-    const auto found = model_.constants.find(tensor);
-    const Tensor* constant = found == model_.constants.end() ? nullptr : std::get_if<Tensor>(&found->second);
+    const Tensor* constant = model_.constant(tensor);
     return constant != nullptr && constant->rank() == 0 && is_integer(constant->type()) &&
            constant->at(0).integer == value;
   }

@@ -13,7 +13,7 @@ graphdef_messages = static_library(
 )
 graphdef_lib = static_library(
   'hdfg_graphdef',
-  files('file.cpp', 'graphdef.cpp', 'loops.cpp', 'nodes.cpp', 'opener.cpp', 'values.cpp'),
+  files('batch_norms.cpp', 'file.cpp', 'graphdef.cpp', 'loops.cpp', 'nodes.cpp', 'opener.cpp', 'values.cpp'),
   graphdef_proto[1],
   link_with: graphdef_messages,
   dependencies: core_dep,

@@ -89,7 +89,7 @@ def test_a_model_is_written_out_by_layer_and_reaches_native_operators():
     assert "sequential" not in listing
     hdfg("translate", path, "--target", "pytorch", "-o", "out")
     code = "".join(file.read_text() for file in Path("out").glob("*.py"))
-    assert all(f"F.{name}(" in code for name in ("conv2d", "conv_transpose2d", "max_pool2d"))
+    assert all(f"F.{name}(" in code for name in ("conv2d", "conv_transpose2d", "max_pool2d", "batch_norm"))
 
 
 def test_calls_within_calls():

@@ -122,6 +122,28 @@ CASES = {
     ),
     "activations": (activations, X),
     "reductions": (reductions, X),
+    "reductions of a scalar": (
+        lambda x: [raw.Max(input=x, axis=tf.range(0)), tf.reduce_sum(x)],
+        np.array(3, np.int32),
+    ),
+    "constants that are operands": (
+        lambda x: [
+            tf.math.divide_no_nan(x, 0.0),
+            tf.math.xlogy(0.0, x),
+            tf.where(x > 0, 1, 0),
+            2**x,
+            tf.stack([1, 2]) + 1,
+            tf.expand_dims(x, [1]),
+        ],
+        X,
+    ),
+    "normalisation as arithmetic": (
+        lambda x: [
+            tf.nn.batch_normalization(part, *abs(floats(4, 5)), 0.01)
+            for part in (x, x[0, 0], x[..., :1], x[0, 0, 0])
+        ],
+        X,
+    ),
     "mean of integers": (lambda x: tf.reduce_mean(x, 0), WHOLE),
     "winners": (
         lambda x: [tf.argmax(x, 1), tf.argmin(x, -1, tf.int32), tf.math.top_k(x, 2), tf.argsort(x)],
@@ -382,7 +404,8 @@ def test_dilated_transposed_convolution():
     spread = np.zeros((5, 3, 5, 4), np.float32)
     spread[::2, ::2] = taps
     graph_def, inputs, wanted = built(
-        lambda x: tf.nn.conv2d_transpose(x, tf.constant(spread, name="filter"), [2, 7, 6, 5], 1, "SAME"), IMAGE
+        lambda x: tf.nn.conv2d_transpose(x, tf.constant(spread, name="filter"), [2, 7, 6, 5], 1, "SAME"),
+        IMAGE,
     )
     nodes = {node.name: node for node in graph_def.node}
     nodes["filter"].attr["value"].tensor.CopyFrom(tf.make_tensor_proto(taps))

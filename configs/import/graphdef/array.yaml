@@ -12,13 +12,14 @@ ops:
 
   Reshape: {inputs: [x, shape], value: "array.reshape(x, shape)"}
   Transpose: {inputs: [x, perm], value: "array.transpose(x, perm)"}
-  ExpandDims: {inputs: [x, dim], attributes: {Tdim: optional}, value: "array.expand_dims(x, [dim])"}
+  ExpandDims:
+    inputs: [x, axis]
+    attributes: {Tdim: optional}
+    value: array.expand_dims(x, [axis] if literal(axis) and rank(axis) == 0 else array.reshape(axis, [1]))
   Squeeze:
     inputs: [x]
-    attributes: {squeeze_dims: optional}
-    let:
-      - axes = squeeze_dims if given(squeeze_dims) else []
-    value: array.squeeze(x, axes) if len(axes) > 0 else onnx_array.squeeze(x, axes)
+    attributes: {squeeze_dims: "[]"}
+    value: array.squeeze(x, squeeze_dims) if len(squeeze_dims) > 0 else onnx_array.squeeze(x, [])
   BroadcastTo: {inputs: [x, shape], value: "array.broadcast_to(x, shape)"}
   Tile: {inputs: [x, multiples], value: "array.tile(x, multiples)"}
   ReverseV2: {inputs: [x, axes], value: "array.flip(x, axes)"}
@@ -50,20 +51,26 @@ ops:
       when: >
         literal(strides) and axis >= 0 and all(strides == 1) and ellipsis_mask == new_axis_mask == 0
         and shrink_axis_mask == 2 ** axis and begin_mask == end_mask == 2 ** axis - 1
-      value: array.take(x, begin[axis], axis)
+      value: array.take(x, begin[axis] if literal(begin) else array.take(begin, axis), axis)
     - <<: *strided_slice
       when: "true"
       value: >
         tf.strided_slice(x, begin, end, strides, begin_mask=begin_mask, end_mask=end_mask, ellipsis_mask=ellipsis_mask,
                          new_axis_mask=new_axis_mask, shrink_axis_mask=shrink_axis_mask)
 
-  Pad: {inputs: [x, paddings], value: "array.pad(x, paddings[:, 0], paddings[:, 1])"}
-  PadV2: {inputs: [x, paddings, value], value: "array.pad(x, paddings[:, 0], paddings[:, 1], value=value)"}
+  Pad: &pad
+    inputs: [x, paddings, value]
+    optional: [value]
+    let:
+      - before = paddings[:, 0] if literal(paddings) else array.take(paddings, 0, 1)
+      - after = paddings[:, 1] if literal(paddings) else array.take(paddings, 1, 1)
+    value: array.pad(x, before, after, value=value)
+  PadV2: *pad
   MirrorPad:
-    inputs: [x, paddings]
+    <<: *pad
     attributes: {mode: required}
     when: mode == "REFLECT" or mode == "SYMMETRIC"
-    value: array.pad(x, paddings[:, 0], paddings[:, 1], "reflect" if mode == "REFLECT" else "symmetric")
+    value: array.pad(x, before, after, "reflect" if mode == "REFLECT" else "symmetric")
   MatrixBandPart: {inputs: [x, lower, upper], attributes: {Tindex: optional}, value: "tf.band_part(x, lower, upper)"}
 
   Gather: {inputs: [x, indices], attributes: {validate_indices: optional}, value: "array.take(x, indices)"}
