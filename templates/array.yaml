@@ -67,7 +67,7 @@ components:
     require:
       - -len(S) <= axes < len(S)
       - step != 0
-      - all([sum(axis == a) <= 1 for a < len(S)])
+      - all([sum(axis == a) for a < len(S)] <= 1)
     body:
       - y[...i] = x[...(first + stride * i)] for ...i < Out
 
@@ -101,7 +101,7 @@ components:
       - keepdims: param bool = false
       - y: output T[...Out]
     let:
-      - reduced = [any(axes % len(S) == a) for a < len(S)]
+      - reduced = [sum(axes % len(S) == a) for a < len(S)] > 0
       - Span = S if reduced else 1
       - Kept = 1 if reduced else S
       - shown = [a for a < len(S) if keepdims or not reduced[a]]
@@ -109,7 +109,7 @@ components:
     require:
       - -len(S) <= axes < len(S)
       - op == "sum" or op == "prod" or op == "mean" or op == "max" or op == "min"
-      - all([sum(axes % len(S) == a) <= 1 for a < len(S)])
+      - all([sum(axes % len(S) == a) for a < len(S)] <= 1)
     body:
       - if: op == "sum"
         then:
@@ -259,7 +259,7 @@ components:
       - Out = [S[source[a]] for a < len(S)]
     require:
       - -len(S) <= axes < len(S)
-      - all([sum(source == a) == 1 for a < len(S)])
+      - all([sum(source == a) for a < len(S)] == 1)
     body:
       - y[...[i[source[a]] for a < len(S)]] = x[...i] for ...i < S
 
