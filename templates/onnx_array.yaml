@@ -12,7 +12,7 @@ components:
     let:
       - copies = proven(shape == 0)
     require:
-      - not any([copies[a] for len(S) <= a < A] != false)
+      - not copies or [a for a < A] < len(S)
     body:
       - y = array.reshape(x, [S[a] if copies[a] else shape[a] for a < A])
 
