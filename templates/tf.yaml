@@ -2,7 +2,7 @@ doc: >
   TensorFlow's operators, where they differ from the library's and from ONNX's. Channels are the last axis, or with
   `channels_first` the second. `same` pads just enough for `ceil(size / strides)` windows, with the greater half at the end;
   otherwise `pads` lists the padding before each spatial axis, then that after each.
-import: [array, linalg, nn, onnx_array, onnx_nn]
+import: [array, linalg, nn, onnx_array, onnx_image, onnx_nn]
 components:
   # Arithmetic
 
@@ -41,6 +41,20 @@ components:
     body:
       - values, position = linalg.topk(x, k)
       - index = I(position)
+
+  broadcast_shapes:
+    doc: The shape to which tensors of these two shapes broadcast.
+    args:
+      - a: param I[A]
+      - b: param I[B]
+      - y: output
+    let:
+      - One = [...[1 for n < B - A], ...i64(a)]
+      - Other = [...[1 for n < A - B], ...i64(b)]
+    require:
+      - One == Other or One == 1 or Other == 1
+    body:
+      - y = I(One if proven(Other == 1 or One == Other or One != 1) else Other if One == 1 else One)
 
   # Parts of tensors
 
@@ -156,6 +170,32 @@ components:
       - y: output T[..., M, N]
     body:
       - y[..., i, j] = x[..., i, j] if (lower < 0 or i - j <= lower) and (upper < 0 or j - i <= upper) else T(0)
+
+  diagonal:
+    doc: The main diagonal of each matrix.
+    args:
+      - x: input T[..., M, N]
+      - y: output T[..., min(M, N)]
+    body:
+      - y[..., i] = x[..., i, i] for i < min(M, N)
+
+  set_diagonal:
+    doc: Each matrix with `values` on its main diagonal.
+    args:
+      - x: input T[..., M, N]
+      - values: input T[..., min(M, N)]
+      - y: output T[..., M, N]
+    body:
+      - y[..., i, j] = values[..., i] if i == j else x[..., i, j] for i < M, j < N
+
+  diagonal_matrix:
+    doc: Square matrices with `values` on their main diagonal, and `padding` elsewhere.
+    args:
+      - values: input T[..., N]
+      - padding: input T = T(0)
+      - y: output T[..., N, N]
+    body:
+      - y[..., i, j] = values[..., i] if i == j else padding
 
   gather:
     doc: As `array.take`, for each position on the first `batch_dims` axes, which `x` and `index` share.
@@ -422,28 +462,57 @@ components:
 
   resize_nearest:
     doc: Resamples the rows and the columns to `size`, each from the nearest old one.
-    args:
+    args: &resize_args
       - x: input T[B, H, W, C]
       - size: param i64[2]
       - align_corners: param bool = false
       - half_pixel_centers: param bool = false
       - y: output T[B, ...size, C]
     body:
-      - rows = _nearest(H, size[0], align_corners, half_pixel_centers)
-      - columns = _nearest(W, size[1], align_corners, half_pixel_centers)
+      - rows = _nearest(_places(H, size[0], align_corners, half_pixel_centers), H, align_corners)
+      - columns = _nearest(_places(W, size[1], align_corners, half_pixel_centers), W, align_corners)
       - y = array.take(array.take(x, columns, 2), rows, 1)
 
-  _nearest:
+  resize_bicubic:
+    doc: Resamples the rows and the columns to `size`, each from four old ones.
+    args: *resize_args
+    body:
+      - wide = _cubic(x, _places(W, size[1], align_corners, half_pixel_centers), 2, half_pixel_centers)
+      - y = _cubic(wide, _places(H, size[0], align_corners, half_pixel_centers), 1, half_pixel_centers)
+
+  _places:
     doc: >
-      The old position of each new one. Many lie on a border between two, so this takes TensorFlow's own steps in `f32`,
-      which round otherwise than ONNX's.
+      How far each new element lies from the start of the old axis. Many lie on a border between two old ones, so this
+      takes TensorFlow's own steps in `f32`, which round otherwise than ONNX's.
     args:
       - In: param i64
       - Out: param i64
       - align_corners: param bool
       - half_pixel_centers: param bool
-      - index: output i64[Out]
+      - place: output f32[Out]
     body:
       - scale = f32(In - 1) / f32(max(Out - 1, 1)) if align_corners else f32(In) / f32(Out)
-      - place[o] = (f32(o) + (0.5 if half_pixel_centers else 0)) * scale for o < Out
-      - index = min(i64(place) + (align_corners and place - floor(place) >= 0.5), In - 1)
+      - place[o] = (f32(o) + (0.5 if half_pixel_centers else 0)) * scale
+
+  _nearest:
+    doc: The old element in which each place lies, or with `rounds` the one whose start is nearest.
+    args:
+      - place: input f32[Out]
+      - In: param i64
+      - rounds: param bool
+      - index: output i64[Out]
+    body:
+      - index = min(i64(place) + (rounds and place - floor(place) >= 0.5), In - 1)
+
+  _cubic:
+    doc: Interpolates along one axis. TensorFlow takes the weights from a table with 1,024 steps between two elements.
+    args:
+      - x: input T[...S]
+      - place: input f32[Out]
+      - axis: param i64
+      - half_pixel_centers: param bool
+      - y: output
+    body:
+      - stepped = round((place - (0.5 if half_pixel_centers else 0)) * 1024) / 1024
+      - y = onnx_image._interpolate(x, stepped, axis, 1, "cubic", -0.5 if half_pixel_centers else -0.75,
+                                    exclude_outside=half_pixel_centers, antialias=false)

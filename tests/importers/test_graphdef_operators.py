@@ -42,7 +42,7 @@ def resizes(x):
     modes = {}, {"align_corners": True}, {"half_pixel_centers": True}
     return [
         resize(images=x, size=size, **mode)
-        for resize in (raw.ResizeBilinear, raw.ResizeNearestNeighbor)
+        for resize in (raw.ResizeBilinear, raw.ResizeBicubic, raw.ResizeNearestNeighbor)
         for size in ([14, 12], [3, 22], [1, 4])
         for mode in modes
     ]
@@ -231,6 +231,20 @@ CASES = {
     "index that is data": (lambda x, i: [x[i], x[:, i]], X, np.array(-2, np.int32)),
     "turning": (lambda x: [tf.reverse(x, [0, -1]), tf.roll(x, -2, 1), tf.roll(x, [1, 7, 1], [0, 2, 2])], X),
     "bands": (lambda x: [tf.linalg.band_part(x, *band) for band in ((-1, 0), (1, 2), (0, -1))], X),
+    "diagonals": (
+        lambda x: [
+            tf.linalg.diag(x, padding_value=2),
+            tf.linalg.diag_part(x),
+            tf.linalg.set_diag(x, x[..., 0]),
+            tf.eye(tf.shape(x)[0]),
+        ],
+        X,
+    ),
+    "bits": (lambda x: tf.bitcast(x, tf.int32), X),
+    "broadcast shapes": (
+        lambda x: [tf.broadcast_dynamic_shape(tf.shape(x[:, :1]), [2, 1]), tf.linspace(x[:, 0], x[0, 0], 4)],
+        X,
+    ),
     "gather": (
         lambda x, i: [
             tf.gather(x, i, axis=1),

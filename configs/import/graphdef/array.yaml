@@ -21,6 +21,7 @@ ops:
     attributes: {squeeze_dims: "[]"}
     value: array.squeeze(x, squeeze_dims) if len(squeeze_dims) > 0 else onnx_array.squeeze(x, [])
   BroadcastTo: {inputs: [x, shape], value: "array.broadcast_to(x, shape)"}
+  BroadcastArgs: {inputs: [a, b], value: "tf.broadcast_shapes(a, b)"}
   Tile: {inputs: [x, multiples], value: "array.tile(x, multiples)"}
   ReverseV2: {inputs: [x, axes], value: "array.flip(x, axes)"}
   Roll: {inputs: [x, shift, axes], value: "tf.roll(x, shift, axes)"}
@@ -72,6 +73,21 @@ ops:
     when: mode == "REFLECT" or mode == "SYMMETRIC"
     value: array.pad(x, before, after, "reflect" if mode == "REFLECT" else "symmetric")
   MatrixBandPart: {inputs: [x, lower, upper], attributes: {Tindex: optional}, value: "tf.band_part(x, lower, upper)"}
+  MatrixDiagV3:
+    - inputs: [x, k, rows, columns, padding]
+      attributes: &alignment {align: optional}
+      when: literal(k) and literal(rows) and literal(columns) and all(k == 0) and rows == columns == -1
+      value: tf.diagonal_matrix(x, padding)
+    - refuse: another diagonal than the main one, or a given size
+  MatrixDiagPartV3:
+    - {inputs: [x, k, padding], attributes: *alignment, when: literal(k) and all(k == 0), value: tf.diagonal(x)}
+    - &other_diagonal {refuse: another diagonal than the main one}
+  MatrixSetDiagV3:
+    - inputs: [x, diagonal, k]
+      attributes: *alignment
+      when: literal(k) and all(k == 0)
+      value: tf.set_diagonal(x, diagonal)
+    - *other_diagonal
 
   Gather: {inputs: [x, indices], attributes: {validate_indices: optional}, value: "array.take(x, indices)"}
   GatherV2:

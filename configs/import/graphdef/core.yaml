@@ -11,7 +11,6 @@ ignore:
   - Tk
   - Tlen
   - Tmultiples
-  - Tnumsegments
   - Tpaddings
   - Tparams
   - Tperm

@@ -83,6 +83,7 @@ ops:
       when: not Truncate
       value: type(DstT)(x)
     - refuse: a cast that truncates a float's digits
+  Bitcast: {inputs: [x], attributes: {type: required}, value: "onnx_math.bitcast(x, U=type)"}
   Complex: {inputs: [x, y], attributes: &result_type {Tout: optional}, value: "complex(x, y)"}
   Real: {inputs: [x], attributes: *result_type, value: real(x)}
   Imag: {inputs: [x], attributes: *result_type, value: imag(x)}

@@ -105,3 +105,6 @@ ops:
     value: >
       onnx_image.resize(f32(x), sizes=size, axes=[1, 2], mode="linear",
                         coordinates="align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric")
+  ResizeBicubic:
+    <<: *resize
+    value: tf.resize_bicubic(f32(x), size, align_corners=align_corners, half_pixel_centers=half_pixel_centers)
