@@ -11,8 +11,8 @@ components:
     args:
       - x: input T[...S]
       - scales: param f32[A] = 0
-      - sizes: param i64[A] = 0
-      - axes: param i64[A] = [a for a < A]
+      - sizes: param i64[A] = -1
+      - axes: param i64[A] = [a for a < len(S)]
       - mode: param str = "nearest"
       - coordinates: param str = "half_pixel"
       - rounding: param str = "round_prefer_floor"
@@ -28,51 +28,43 @@ components:
       - In = [S[Axes[n]] for n < A]
       - by_scales = any(scales != 0)
       - is_crop = coordinates == "tf_crop_and_resize"
-      - repeats_pixels = by_scales and mode == "nearest" and all(scales == floor(scales))
-          and ((coordinates == "asymmetric" and (rounding == "floor" or rounding == "by_scale"))
-               or (coordinates == "half_pixel" and (rounding == "round_prefer_floor" or rounding == "round_prefer_ceil")))
     require:
       - -len(S) <= axes < len(S)
       - all([sum(Axes == a) <= 1 for a < len(S)])
-      - not by_scales or scales > 0
+      - scales > 0 if by_scales else sizes >= 0
       - mode == "nearest" or mode == "linear" or mode == "cubic"
       - aspect == "stretch" or aspect == "not_larger" or aspect == "not_smaller"
     body:
-      - if: repeats_pixels
+      - Out, ratio = _resized(In, scales, sizes, aspect, coordinates)
+      - if: mode == "nearest"
         then:
-          - Factor = [prod([i64(scales[n]) for n < A if Axes[n] == a]) for a < len(S)]
-          - y[...o] = x[...(o // Factor)] for ...o < S * Factor
+          - image = x
         else:
-          - Out, ratio = _resized(In, scales, sizes, aspect, coordinates)
-          - if: mode == "nearest"
+          - image = _as_float(x)
+      # The innermost axis is the dearest to gather along, and most images are enlarged, so it goes first.
+      - for: A > n >= 0
+        unroll: true
+        do:
+          - if: is_crop or not (scales[n] == 1 if by_scales else proven(Out[n] == In[n]))
             then:
-              - image = x
-            else:
-              - image = _as_float(x)
-          # The innermost axis is the dearest to gather along, and most images are enlarged, so it goes first.
-          - for: A > n >= 0
-            unroll: true
-            do:
-              - if: is_crop or not (scales[n] == 1 if by_scales else proven(Out[n] == In[n]))
+              - if: is_crop
                 then:
-                  - if: is_crop
-                    then:
-                      - crop: place = _crop_places(In[n], Out[n], f32(roi[n]), f32(roi[A + n]))
-                    else:
-                      - source: place = _source_places(In[n], Out[n], ratio[n], coordinates)
-                  - if: mode == "nearest"
-                    then:
-                      - pick: image = array.take(image, _nearest(place, In[n], ratio[n], rounding), Axes[n])
-                    else:
-                      - blend: image = _interpolate(image, place, Axes[n], ratio[n], mode, cubic_a, exclude_outside, antialias)
-                  - if: is_crop
-                    then:
-                      - outside = array.reshape(place < 0 or place > In[n] - 1, [Out[n], ...[1 for Axes[n] < a < len(S)]])
-                      - image = cast_like(fill, image) if outside else image
-          - if: mode != "nearest" and is_integer(T)
-            then:
-              - image = round(image)
-          - y = T(image)
+                  - crop: place = _crop_places(In[n], Out[n], f32(roi[n]), f32(roi[A + n]))
+                else:
+                  - source: place = _source_places(In[n], Out[n], ratio[n], coordinates)
+              - if: mode == "nearest"
+                then:
+                  - pick: image = array.take(image, _nearest(place, In[n], ratio[n], rounding), Axes[n])
+                else:
+                  - blend: image = _interpolate(image, place, Axes[n], ratio[n], mode, cubic_a, exclude_outside, antialias)
+              - if: is_crop
+                then:
+                  - outside = array.reshape(place < 0 or place > In[n] - 1, [Out[n], ...[1 for Axes[n] < a < len(S)]])
+                  - image = cast_like(fill, image) if outside else image
+      - if: mode != "nearest" and is_integer(T)
+        then:
+          - image = round(image)
+      - y = T(image)
 
   _resized:
     doc: >

@@ -74,7 +74,7 @@ components:
       - y = dft(frames, onesided=onesided)
 
   window:
-    doc: The window of `N` points that sums cosines with the weights `a`. Unlike `dsp`'s, a single point is an end.
+    doc: The window of `N` points that sums cosines with the weights `a`. A periodic one starts at an end even if `N` is 1.
     args:
       - N: param i64
       - a: input f64[K]

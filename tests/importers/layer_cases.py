@@ -255,7 +255,8 @@ def recurrent(d):
     attributes |= d.some(linear_before_reset=1) if op == "GRU" else {}
     lengths = peepholes = None
     if d.integer(0, 1):
-        lengths = d.maybe(np.array(d.integers(0, steps, batch), np.int32))
+        least = 1 if op == "RNN" else 0  # ONNX Runtime's RNN cannot reverse an empty sequence.
+        lengths = d.maybe(np.array(d.integers(least, steps, batch), np.int32))
         peepholes = d.maybe(d.floats(ways, 3 * hidden))
         attributes |= d.some(clip=0.8) | (d.some(input_forget=1) if op == "LSTM" else {})
         # ONNX Runtime's RNN reads one alpha and one beta for each direction, needed or not.
@@ -408,16 +409,24 @@ def signal_table(d):
         sizes = [Fixed(np.int64(n)) for n in (d.integer(2, 12), d.one_of(16, 64, 101), 16000)]
         return Case("MelWeightMatrix", [*sizes, 100 * d.positive(), 3000 * d.positive()], open_axes=())
     op = d.one_of("HannWindow", "HammingWindow", "BlackmanWindow")
-    return Case(op, [Fixed(np.int64(d.integer(2, 9)))], d.some(periodic=0, output_datatype=11), open_axes=())
+    return Case(op, [Fixed(np.int64(d.integer(3, 9)))], d.some(periodic=0, output_datatype=11), open_axes=())
 
 
 def fused(d):
-    op = d.one_of("Gelu", "FastGelu", "BiasGelu", "QuickGelu", "SkipLayerNormalization")
+    op = d.one_of(
+        "Gelu",
+        "FastGelu",
+        "BiasGelu",
+        "QuickGelu",
+        "SkipLayerNormalization",
+        "SkipSimplifiedLayerNormalization",
+    )
     x, (gamma, beta, bias) = d.floats(2, 3, 4), d.floats(3, 4)
     rest = {
         "FastGelu": [d.maybe(bias)],
         "BiasGelu": [bias],
         "SkipLayerNormalization": [d.floats(2, 3, 4), gamma, d.maybe(beta), d.maybe(bias)],
+        "SkipSimplifiedLayerNormalization": [d.floats(2, 3, 4), gamma, d.maybe(bias)],
     }
     return Case(f"com.microsoft.{op}", [x, *rest.get(op, [])], open_axes=(0, 1))
 

@@ -49,12 +49,15 @@ ops:
       attributes:
         {mode: '"avg"', output_height: 1, output_width: 1, sampling_ratio: 0, spatial_scale: 1.0,
          coordinate_transformation_mode: '"half_pixel"'}
+      when: coordinate_transformation_mode == "half_pixel" or coordinate_transformation_mode == "output_half_pixel"
       value: >
         onnx_image.roi_align(X, rois, batch_indices, [output_height, output_width], mode=mode,
         sampling_ratio=sampling_ratio, spatial_scale=spatial_scale,
         half_pixel=coordinate_transformation_mode == "half_pixel")
     - <<: *roi_align
       since: 10
+      until: 15
+      when: true
       attributes: {mode: '"avg"', output_height: 1, output_width: 1, sampling_ratio: 0, spatial_scale: 1.0}
       value: >
         onnx_image.roi_align(X, rois, batch_indices, [output_height, output_width], mode=mode,

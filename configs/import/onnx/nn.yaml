@@ -159,8 +159,7 @@ ops:
   # Normalisation
 
   BatchNormalization:
-    - &batch_norm
-      until: 13
+    - until: 13
       inputs: [X, scale, B, input_mean, input_var]
       attributes: {epsilon: 1e-5, momentum: 0.9, spatial: 1}
       when: output_count > 1
@@ -223,28 +222,21 @@ ops:
       value:
         - data
         - cast_like(onnx_nn.dropout_mask(data), data)
-    - inputs: [data, ratio, training_mode]
-      optional: [ratio, training_mode]
+    - &dropout_inputs
       since: 12
-      attributes: {seed: optional}
-      when: >
-        given(training_mode) and literal(training_mode) and training_mode
-        and (not given(ratio) or (literal(ratio) and ratio != 0))
-      refuse: in training it drops elements at random; export the model in evaluation mode
-    - since: 12
       inputs: [data, ratio, training_mode]
       optional: [ratio, training_mode]
       attributes: {seed: optional}
-      when: given(training_mode) and (not literal(training_mode) or training_mode)
-      value: onnx_nn.dropout(data, ratio=ratio, training_mode=training_mode)
-    - since: 12
-      inputs: [data, ratio, training_mode]
-      optional: [ratio, training_mode]
-      attributes: {seed: optional}
+      when: not given(training_mode) or (literal(training_mode) and not training_mode)
       value: &kept
         - data
         - onnx_nn.dropout_mask(data)
-    - {inputs: [data], attributes: {ratio: 0.5}, value: *kept}
+    - since: 12
+      inputs: [data, ratio, training_mode]
+      when: literal(training_mode) and (not given(ratio) or (literal(ratio) and ratio != 0))
+      refuse: in training it drops elements at random; export the model in evaluation mode
+    - {<<: *dropout_inputs, when: true, value: "onnx_nn.dropout(data, ratio=ratio, training_mode=training_mode)"}
+    - {until: 11, inputs: [data], attributes: {ratio: 0.5}, value: *kept}
 
   # Attention
 
@@ -302,10 +294,17 @@ ops:
     inputs: [input, skip, gamma, beta, bias]
     optional: [beta, bias]
     attributes: {epsilon: 1e-12}
-    let:
+    let: &skip_sum
       - total = input + skip + bias if given(bias) else input + skip
     value:
       - onnx_nn.layer_norm(total, gamma, beta, epsilon=epsilon)
       - f32(onnx_nn.layer_mean(total))
       - f32(onnx_nn.layer_inverse_deviation(total, epsilon=epsilon))
       - total
+  com.microsoft.SkipSimplifiedLayerNormalization:
+    inputs: [input, skip, gamma, bias]
+    optional: [bias]
+    attributes: {epsilon: 1e-12}
+    let: *skip_sum
+    when: not used(1) and not used(2)
+    value: onnx_nn.rms_norm(total, gamma, epsilon=epsilon) if output_index == 0 else total
