@@ -15,6 +15,10 @@ def saved(graph_def, path="graph.pb"):
     return write(path, str(graph_def) if path.endswith(".pbtxt") else graph_def.SerializeToString())
 
 
+def open_shape(value, free_axes):
+    return [None if axis < free_axes else size for axis, size in enumerate(value.shape)]
+
+
 def built(function, *values, free_axes=1):
     """A graph with inputs x0, x1… and outputs y0, y1…, its inputs' values, and TensorFlow's results.
 
@@ -22,11 +26,9 @@ def built(function, *values, free_axes=1):
     """
     inputs = {f"x{n}": value for n, value in enumerate(values)}
     with tf.Graph().as_default() as graph:
-        shapes = [list(value.shape) for value in values]
-        shapes[0] = [None if axis < free_axes else size for axis, size in enumerate(shapes[0])]
         holders = [
-            v1.placeholder(x.dtype, shape, name)
-            for (name, x), shape in zip(inputs.items(), shapes, strict=True)
+            v1.placeholder(x.dtype, open_shape(x, free_axes if name == "x0" else 0), name)
+            for name, x in inputs.items()
         ]
         outputs = {
             f"y{n}": tf.identity(y, f"y{n}") for n, y in enumerate(tf.nest.flatten(function(*holders)))
@@ -52,15 +54,18 @@ def refusal(function, *values):
     return refused("run", saved(graph_def), *input_words(inputs))
 
 
-def traced(function, x, free_axes=1):
-    spec = tf.TensorSpec([None] * free_axes + list(x.shape[free_axes:]), x.dtype)
-    return tf.function(lambda x: function(x)).get_concrete_function(spec)
+def traced(function, inputs, free_axes=None):
+    """Each input's first size is unknown, or as many as `free_axes` gives for its name."""
+    specs = [
+        tf.TensorSpec(open_shape(x, (free_axes or {}).get(name, 1)), x.dtype) for name, x in inputs.items()
+    ]
+    return tf.function(function, autograph=False).get_concrete_function(*specs)
 
 
-def frozen(function, x, free_axes=1, lower_control_flow=False):
-    """The file of a function or a Keras model, frozen as the manual says, and its results."""
+def frozen(function, inputs, free_axes=None, lower_control_flow=False):
+    """The file of a function, frozen as the manual says, and its results."""
     concrete = convert_variables_to_constants_v2(
-        traced(function, x, free_axes), lower_control_flow=lower_control_flow
+        traced(function, inputs, free_axes), lower_control_flow=lower_control_flow
     )
-    results = zip(concrete.outputs, tf.nest.flatten(concrete(tf.constant(x))), strict=True)
+    results = zip(concrete.outputs, concrete(*map(tf.constant, inputs.values())), strict=True)
     return saved(concrete.graph.as_graph_def()), {output.op.name: value.numpy() for output, value in results}

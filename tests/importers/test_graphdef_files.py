@@ -156,7 +156,7 @@ def test_other_messages_are_named():
 def test_variables_are_told_how_to_freeze():
     weight = tf.Variable(floats(4))
     assert "freeze it first" in refused(
-        "flatten", saved(traced(lambda x: x * weight, X).graph.as_graph_def())
+        "flatten", saved(traced(lambda x: x * weight, {"x": X}).graph.as_graph_def())
     )
     for use_resource in (False, True):
         with tf.Graph().as_default() as graph:
@@ -167,7 +167,7 @@ def test_variables_are_told_how_to_freeze():
 def test_the_advice_to_a_saved_model_works():
     module = tf.Module()
     module.weight = tf.Variable(floats(4))
-    tf.saved_model.save(module, "folder", traced(lambda x: x * module.weight, X))
+    tf.saved_model.save(module, "folder", traced(lambda x: x * module.weight, {"x": X}))
     first, *python = refused("flatten", Path("folder", "saved_model.pb")).splitlines()
     assert "this is a SavedModel" in first
     exec("\n".join(line.strip() for line in python), {"tf": tf, "folder": "folder"})

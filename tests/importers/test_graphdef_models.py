@@ -11,11 +11,12 @@ from harness import hdfg, refused
 from keras import layers
 from onnx_models import assert_outputs, floats, run
 
+IMAGE = floats(2, 12, 12, 3)
 IDS = np.int32([[3, 1, 4, 1, 5, 9], [2, 6, 5, 0, 0, 0]])
 
 
 def cnn():
-    model = keras.Sequential(
+    return keras.Sequential(
         [
             layers.Input((12, 12, 3)),
             layers.Conv2D(4, 3, 2, "same", activation="relu", name="stem"),
@@ -31,12 +32,11 @@ def cnn():
             layers.Dense(5, "softmax"),
         ]
     )
-    return model, floats(2, 12, 12, 3)
 
 
 def mlp():
     hidden = [layers.Dense(8, "swish"), layers.Dropout(0.5), layers.Dense(8), layers.PReLU()]
-    return keras.Sequential([layers.Input((6,)), *hidden, layers.Dense(2, "sigmoid")]), floats(3, 6)
+    return keras.Sequential([layers.Input((6,)), *hidden, layers.Dense(2, "sigmoid")])
 
 
 def transformer():
@@ -44,46 +44,42 @@ def transformer():
     h = layers.Embedding(10, 8, mask_zero=True)(ids)
     h = layers.LayerNormalization()(h + layers.MultiHeadAttention(2, 4)(h, h, use_causal_mask=True))
     h = layers.LayerNormalization()(h + layers.Dense(8)(layers.Dense(16, "gelu")(h)))
-    return keras.Model(ids, layers.Dense(3)(layers.GlobalAveragePooling1D()(h))), IDS
+    return keras.Model(ids, layers.Dense(3)(layers.GlobalAveragePooling1D()(h)))
 
 
 def recurrent():
     both_ways = layers.Bidirectional(layers.LSTM(3, return_sequences=True))
     embedding = layers.Embedding(10, 4, mask_zero=True)
-    return keras.Sequential([layers.Input((None,), dtype="int32"), embedding, both_ways, layers.GRU(3)]), IDS
+    return keras.Sequential([layers.Input((None,), dtype="int32"), embedding, both_ways, layers.GRU(3)])
 
 
-def with_random_weights(make):
+def with_random_weights(model):
     """Keras starts biases and statistics at values that would hide a mistake."""
-    model, x = make()
     generator = np.random.default_rng(0)
     for weight in model.weights:
         weight.assign(generator.uniform(0.5 if "variance" in weight.name else -1, 1, weight.shape))
-    return model, x
+    return model
 
 
 @pytest.mark.filterwarnings("ignore:Layer .* does not support masking")
-@pytest.mark.parametrize(
-    ("make", "free_axes", "targets"),
-    [
-        (cnn, 1, "ref cpp pytorch"),
-        (mlp, 1, "ref"),
-        (transformer, 2, "ref cpp pytorch"),
-        (recurrent, 2, "ref"),
-    ],
-)
-def test_keras_models(make, free_axes, targets):
-    model, x = with_random_weights(make)
-    path, wanted = frozen(model, x, free_axes)
-    for target in targets.split():
-        assert_outputs(run(path, {"x": x}, target=target), wanted, 1e-4)
+def test_keras_models():
+    """They share a graph, so that each target starts once."""
+    models = [with_random_weights(make()) for make in (cnn, mlp, transformer, recurrent)]
+    inputs = {"x": IMAGE, "features": floats(3, 6), "ids": IDS}
+
+    def together(x, features, ids):
+        return [model(value) for model, value in zip(models, (x, features, ids, ids), strict=True)]
+
+    path, wanted = frozen(together, inputs, free_axes={"ids": 2})
+    for target in ("ref", "cpp", "pytorch"):
+        assert_outputs(run(path, inputs, target=target), wanted, 1e-4)
 
 
 def test_a_model_is_written_out_by_layer_and_reaches_native_operators():
-    model, x = with_random_weights(cnn)
-    path, wanted = frozen(model, x)
+    model = with_random_weights(cnn())
+    path, wanted = frozen(lambda x: model(x), {"x": IMAGE})
     hdfg("flatten", path, "--depth", "0", "-o", "model.yaml")
-    assert_outputs(run("model.yaml", {"x": x}), wanted, 1e-4)
+    assert_outputs(run("model.yaml", {"x": IMAGE}), wanted, 1e-4)
     listing = hdfg("flatten", path).stdout
     assert "stem" in listing
     assert "sequential" not in listing
@@ -126,5 +122,5 @@ def test_loops_over_rows():
 
 
 def test_lowered_control_flow_is_told_how_to_freeze():
-    path, _ = frozen(lambda x: tf.map_fn(tf.tanh, x), floats(2, 3), lower_control_flow=True)
+    path, _ = frozen(lambda x: tf.map_fn(tf.tanh, x), {"x": floats(2, 3)}, lower_control_flow=True)
     assert "lower_control_flow=False" in refused("flatten", path)
