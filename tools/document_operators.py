@@ -26,6 +26,9 @@ Constant nodes and calls of local functions need none.
 | opsets | those that the rules cover, each with its own meaning of the operator; "all" is all that have it |
 | becomes | the components that it can call. The [library](library.md)'s reach a framework's own operators |
 | limits | what its rules refuse. A component may also refuse types and sizes, and says so at import |
+
+`QLinearMatMul` saturates, as its specification and ONNX Runtime do. The ONNX package's data for its four
+`int8` tests wraps instead, so those elements differ.
 """
 
 

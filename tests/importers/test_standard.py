@@ -40,10 +40,19 @@ def known_failures():
         KNOWN_FAILURES.write_text("\n".join([*comments, *sorted(names), ""]), encoding="utf-8")
 
 
-def expected_tensor(path):
+def stored_tensor(path):
     """As hdfg writes it: a type that NumPy lacks is widened."""
     value = numpy_helper.to_array(onnx.load_tensor(str(path)))
     return value if value.dtype.isbuiltin == 1 else value.astype(np.float32)
+
+
+def saturated_product(data, published):
+    """The data of the int8 QLinearMatMul tests wraps, where the specification and ONNX Runtime saturate."""
+    a, a_scale, a_zero, b, b_scale, b_zero, scale, zero = (
+        stored_tensor(data / f"input_{number}.pb").astype(np.float64) for number in range(8)
+    )
+    exact = np.rint((a - a_zero) @ (b - b_zero) * a_scale * b_scale / scale) + zero
+    return np.select([exact < -128, exact > 127], [np.int8(-128), np.int8(127)], published)
 
 
 def tolerance_of(graph):
@@ -76,7 +85,10 @@ def test_node(name, known_failures):
     with np.load("results.npz") as got:
         for number, value in enumerate(graph.output):
             assert value.type.HasField("tensor_type")
-            assert_same(got[value.name], expected_tensor(data / f"output_{number}.pb"), tolerance_of(graph))
+            wanted = stored_tensor(data / f"output_{number}.pb")
+            if name.startswith("test_qlinearmatmul_") and wanted.dtype == np.int8:
+                wanted = saturated_product(data, wanted)
+            assert_same(got[value.name], wanted, tolerance_of(graph))
     if UPDATING:
         known_failures.discard(name)
     assert name not in known_failures, f"it passes now: take it out of {KNOWN_FAILURES.name}"
