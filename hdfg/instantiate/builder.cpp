@@ -172,8 +172,8 @@ bool Builder::is_loop_variable(const std::string& index) const {
 }
 
 Graph Builder::finish() {
-  graph_.nodes = close_block();
   if (options_.folds) drop_unused_lists();
+  graph_.nodes = close_block();
   return std::move(graph_);
 }
 

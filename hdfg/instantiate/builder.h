@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "hdfg/facts.h"
 #include "hdfg/graph.h"
@@ -92,6 +93,10 @@ class Builder {
   [[nodiscard]] std::string unknown_in(const Expr& expr) const;
   /// Whether evaluating a known expression would fix a param that is no setting.
   [[nodiscard]] bool needs_weights(const Expr& expr) const;
+  /// Whether the value is small and known, and needs no weights.
+  [[nodiscard]] bool is_plain(ValueId id) const;
+  /// What the nodes so far read, and what leaves through the graph's ports.
+  [[nodiscard]] std::unordered_set<ValueId> used_values() const;
   /// The elements of a small value, where they can be had without weights.
   std::optional<List> plain_contents(ValueId id);
   /// These throw Unavailable.

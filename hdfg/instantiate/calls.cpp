@@ -221,6 +221,8 @@ std::vector<Term> Elaborator::call(const Syntax& syntax, const ComponentRef& cal
       instantiator.specialise(std::move(bound.request), join_scope(frame_.path(), scope), syntax.at);
   frame_.traits().add(made.traits);
   if (made.traits.has_state) check_stateful_call(syntax, callee);
+  for (auto spent = made.spent_inputs.rbegin(); spent != made.spent_inputs.rend(); ++spent)
+    bound.terms.erase(bound.terms.begin() + static_cast<std::ptrdiff_t>(*spent));
   return instance_results(made, std::move(bound.terms), writes, scope, syntax.at);
 }
 
@@ -250,7 +252,7 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
 
   Node node{.op = Call{.callee = made.graph, .guarded = is_guarded}, .name = scope, .at = at};
   std::vector<std::string> names;
-  std::vector<Term> results;
+  std::vector<Term> results(made.outputs.size());
   auto write = writes.begin();
   for (const Port& port : callee.arguments) {
     if (port.incoming != kNone) names.push_back(port.name);
@@ -261,13 +263,19 @@ std::vector<Term> Elaborator::instance_results(const Specialisation& made, std::
     builder_.graph().value(result).alias = port.name;
     if (is_known) builder_.promise(result);
     unnamed_results_.insert(result);
-    const auto known = made.known_outputs.find(port.name);
-    Term entry = known != made.known_outputs.end()
-                     ? list_term(known->second)
-                     : entry_of(result, inner.type, mapping, whole_axes(inner.shape), inner.shape);
-    (port.kind == Kind::State ? state_writes_[*write++].second : results.emplace_back()) = std::move(entry);
+    const auto position =
+        std::ranges::find(made.outputs, port.name, &KnownOutput::name) - made.outputs.begin();
+    (port.kind == Kind::State ? state_writes_[*write++].second : results[static_cast<size_t>(position)]) =
+        entry_of(result, inner.type, mapping, whole_axes(inner.shape), inner.shape);
   }
   if (is_guarded) names.emplace_back("runs");
+  for (size_t n = 0; n < results.size(); ++n) {
+    if (made.outputs[n].elements) results[n] = list_term(*made.outputs[n].elements);
+  }
+  const bool has_told_all = node.outputs.empty() && !results.empty();
+  if (has_told_all && !made.traits.has_state && variables_of(callee).empty() &&
+      !frame_.instantiator().can_fail(callee))
+    return results;
 
   defer(mapping, [=, this]() mutable {
     Call& call = *node.as<Call>();

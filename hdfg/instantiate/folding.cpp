@@ -1,7 +1,6 @@
 // The part of Builder that writes small known values out, so that arithmetic on shapes leaves no nodes
 // behind.
 #include <algorithm>
-#include <unordered_set>
 
 #include "hdfg/instantiate/builder.h"
 
@@ -33,8 +32,12 @@ void erase_nodes(std::vector<Node>& nodes, const std::function<bool(const Node&)
 
 }  // namespace
 
+bool Builder::is_plain(ValueId id) const {
+  return is_known(id) && !known_.at(id).needs_weights && is_small(value(id).shape);
+}
+
 std::optional<List> Builder::plain_contents(ValueId id) {
-  if (!is_known(id) || known_.at(id).needs_weights || !is_small(value(id).shape)) return std::nullopt;
+  if (!is_plain(id)) return std::nullopt;
   try {
     const Contents found = with_plain_sizes(contents(id), *this);
     return is_brief(found) ? std::optional<List>(to_list(found)) : std::nullopt;
@@ -44,11 +47,9 @@ std::optional<List> Builder::plain_contents(ValueId id) {
 }
 
 bool Builder::fold(const Node& node) {
-  const auto is_plain = [&](ValueId id) {
-    return is_known(id) && known_.at(id).recipe && !known_.at(id).needs_weights && is_small(value(id).shape);
-  };
+  const auto can_fold = [&](ValueId id) { return is_plain(id) && known_.at(id).recipe; };
   const bool computes = node.as<Call>() != nullptr || !node.inputs.empty();
-  if (!computes || node.outputs.empty() || !std::ranges::all_of(node.outputs, is_plain)) return false;
+  if (!computes || node.outputs.empty() || !std::ranges::all_of(node.outputs, can_fold)) return false;
   Evaluation result;
   try {
     result = run(node);
@@ -73,13 +74,18 @@ bool Builder::fold(const Node& node) {
   return true;
 }
 
-void Builder::drop_unused_lists() {
+std::unordered_set<ValueId> Builder::used_values() const {
   std::unordered_set<ValueId> used;
-  for (const Node& node : graph_.nodes) for_each_use(node, [&](ValueId id) { used.insert(id); });
+  for (const Node& node : blocks_.front().nodes) for_each_use(node, [&](ValueId id) { used.insert(id); });
   for (const auto* ports : {&graph_.arguments, &graph_.variables}) {
     for (const Port& port : *ports) used.insert(port.outgoing);
   }
-  erase_nodes(graph_.nodes, [&](const Node& node) {
+  return used;
+}
+
+void Builder::drop_unused_lists() {
+  const std::unordered_set<ValueId> used = used_values();
+  erase_nodes(blocks_.front().nodes, [&](const Node& node) {
     const bool is_list =
         node.as<Constant>() != nullptr || (node.as<Equation>() != nullptr && node.inputs.empty());
     return is_list && !used.contains(node.outputs[0]) && plain_contents(node.outputs[0]);

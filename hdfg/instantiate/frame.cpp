@@ -299,15 +299,28 @@ const TensorBinding& Frame::final_tensor(const Declaration& declared) const {
   throw std::move(error);
 }
 
-std::map<std::string, List> Frame::known_outputs() {
-  std::map<std::string, List> known;
+void Frame::note_outputs(Specialisation& made) {
   for (const Declaration& declared : definition().args) {
-    // The top has no caller to tell.
-    if (!declared.is_open || declared.kind != Kind::Output || path_.empty()) continue;
-    if (std::optional<List> list = builder_.plain_contents(final_tensor(declared).value))
-      known.emplace(declared.name, std::move(*list));
+    if (declared.kind != Kind::Output) continue;
+    const bool can_tell = declared.is_open && !path_.empty();  // The top has no caller to tell.
+    made.outputs.push_back(
+        {declared.name, can_tell ? builder_.plain_contents(final_tensor(declared).value) : std::nullopt});
   }
-  return known;
+}
+
+void Frame::drop_known_ports(Specialisation& made) {
+  const std::unordered_set<ValueId> used = builder_.used_values();
+  size_t position = 0;
+  std::vector<Port>& ports = builder_.graph().arguments;
+  for (Port& port : std::exchange(ports, {})) {
+    const auto output = std::ranges::find(made.outputs, port.name, &KnownOutput::name);
+    const bool is_told = port.kind == Kind::Output && output->elements;
+    const bool is_spent =
+        port.kind == Kind::Input && !used.contains(port.incoming) && builder_.is_plain(port.incoming);
+    if (is_spent) made.spent_inputs.insert(position);
+    if (port.incoming != kNone) ++position;
+    if (!is_told && !is_spent) ports.push_back(std::move(port));
+  }
 }
 
 std::vector<Port> Frame::finish_ports(const std::vector<Declaration>& declarations) {
@@ -364,13 +377,19 @@ Specialisation Frame::build() {
   run(definition().body);
 
   check_outputs_written();
-  std::map<std::string, List> known = known_outputs();
+  Specialisation made{.graph = {}, .traits = {}};
+  note_outputs(made);
   builder_.graph().arguments = finish_ports(definition().args);
   builder_.graph().variables = finish_ports(definition().locals);
+  // An op config relies on the ports of a library's components.
+  if (builder_.options().folds && !path_.empty() && component_.module->library.empty())
+    drop_known_ports(made);
   warn_about_names();
   Graph graph = builder_.finish();
   drop_absent_params(graph);
-  return {std::make_shared<const Graph>(std::move(graph)), traits_, std::move(known)};
+  made.graph = std::make_shared<const Graph>(std::move(graph));
+  made.traits = traits_;
+  return made;
 }
 
 const std::string* Frame::scope_of(const Syntax& call) const {

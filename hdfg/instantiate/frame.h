@@ -74,7 +74,9 @@ class Frame {
   std::vector<Port> finish_ports(const std::vector<Declaration>& declarations);
   void check_outputs_written() const;
   [[nodiscard]] const TensorBinding& final_tensor(const Declaration& declared) const;
-  std::map<std::string, List> known_outputs();
+  void note_outputs(Specialisation& made);
+  /// Leaves out the open arguments that only carry sizes in or out at translation.
+  void drop_known_ports(Specialisation& made);
   void warn_about_names();
 
   void run(const std::vector<Statement>& body);

@@ -43,10 +43,17 @@ struct Traits {
   void add(const Traits& inner);
 };
 
+struct KnownOutput {
+  std::string name;
+  std::optional<List> elements;  ///< Where it is open, small and known. It then may have no port.
+};
+
 struct Specialisation {
   GraphPtr graph;
   Traits traits;
-  std::map<std::string, List> known_outputs = {};  ///< Open outputs that are small and known, by name.
+  std::vector<KnownOutput> outputs = {};  ///< One for each that is declared.
+  /// The positions among the request's arguments of the known open inputs that have no port.
+  std::set<size_t> spent_inputs = {};
   /// The arguments whose values shaped it, by position among the request's arguments.
   std::map<size_t, std::optional<Contents>> used_params = {};
 };

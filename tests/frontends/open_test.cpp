@@ -1,7 +1,6 @@
 // Components that leave types and shapes open, as imported models do, and the keys that go with them.
 #include <doctest/doctest.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "hdfg/flatten/flatten.h"
@@ -84,7 +83,10 @@ TEST_CASE("sizes pass into and out of open arguments, and leave no nodes") {
   CHECK(output_types(yaml) == "i32[M, N]");
   CHECK(results(yaml, kMatrix, {}, {{"N", 2}, {"M", 3}}) == "y=[[2, 4], [6, 8], [10, 12]]");
   const GraphPtr top = load_yaml(yaml).program.top;
-  CHECK(std::ranges::count_if(top->nodes, [](const Node& node) { return node.as<Call>() != nullptr; }) == 2);
+  REQUIRE(top->nodes.size() == 2);
+  for (const Node& call : top->nodes) CHECK(call.inputs.size() + call.outputs.size() == 2);
+  CHECK(results(write_design(load_yaml(yaml).program, "").yaml, kMatrix, {}, {{"N", 2}, {"M", 3}}) ==
+        "y=[[2, 4], [6, 8], [10, 12]]");
 }
 
 TEST_CASE("instances share a graph only where what is known of their open inputs agrees") {
@@ -109,6 +111,17 @@ TEST_CASE("a call that is computed at translation keeps its checks") {
       component("half", "n: input i64[1]; y: output i64", "require:\n  - n[0] % 2 == 0; y = n[0] // 2"));
   CHECK(results(yaml, {{"x", "[1, 2]"}}, {}, {{"N", 2}}) == "y=1");
   check_refusal([&] { static_cast<void>(results(yaml, {{"x", "[1]"}}, {}, {{"N", 1}})); }, {"requires"});
+}
+
+TEST_CASE("a call whose outputs are all known stays only if it can fail") {
+  const std::string yaml =
+      design("x: input i32[N]; y: output", "y = length(x)",
+             component("length", "x: input; y: output", "require:\n  - x > 0; y = len(x)"));
+  CHECK(results(yaml, {{"x", "[5]"}}, {}, {{"N", 1}}) == "y=1");
+  check_refusal([&] { static_cast<void>(results(yaml, {{"x", "[0]"}}, {}, {{"N", 1}})); }, {"requires"});
+  const std::string length = component("length", "x: input; y: output", "y = len(x)");
+  CHECK(load_yaml(design("x: input i32[N]; y: output", "y = length(x)", length)).program.top->nodes.size() ==
+        1);
 }
 
 TEST_CASE("queries of shapes, types and proofs are known") {
