@@ -68,15 +68,18 @@ Division split(const Dim& dim, int64_t divisor) {
           Dim::sum(std::move(rest), integer(Op::Mod, dim.offset(), divisor))};
 }
 
-/// A bound on the magnitude, given that a run-time size is at most 2^48. It is infinite with an index.
-double reach_of(const Dim& dim) {
-  const auto of_atom = [](const Atom& atom) {
+/// A bound on the magnitude of their sum, given that a run-time size is at most 2^48. An index has none.
+double reach_of(std::span<const Monomial> terms) {
+  const auto of_dim = [](const Dim& dim) {
+    return std::abs(static_cast<double>(dim.offset())) + reach_of(dim.terms());
+  };
+  const auto of_atom = [&](const Atom& atom) {
     if (atom.is_name())
       return atom.kind == AtomKind::Symbol ? 0x1p48 : std::numeric_limits<double>::infinity();
-    return std::max({reach_of(atom.left), reach_of(atom.right), 1.0});
+    return std::max({of_dim(atom.left), of_dim(atom.right), 1.0});
   };
-  double total = std::abs(static_cast<double>(dim.offset()));
-  for (const Monomial& term : dim.terms()) {
+  double total = 0;
+  for (const Monomial& term : terms) {
     double reach = std::abs(static_cast<double>(term.coefficient));
     for (const Atom& atom : term.factors) reach *= of_atom(atom);
     total += reach;
@@ -84,19 +87,18 @@ double reach_of(const Dim& dim) {
   return total;
 }
 
-/// Whether `far` is a constant such as the 2^63 - 1 that stands for "no end", and `near` a size well inside
-/// it.
-bool is_out_of_reach(const Dim& far, const Dim& near) {
-  constexpr int64_t kFar = int64_t{1} << 60;
-  return far.is_constant() && (far.offset() >= kFar || far.offset() <= -kFar) &&
-         reach_of(near) < static_cast<double>(kFar);
+/// Whether the constant terms alone say which is greater, as where one is the 2^63 - 1 that stands for "no
+/// end".
+bool are_far_apart(const Dim& a, const Dim& b) {
+  constexpr double kFar = 0x1p59;
+  return std::abs(static_cast<double>(a.offset()) - static_cast<double>(b.offset())) >= kFar &&
+         reach_of(a.terms()) + reach_of(b.terms()) < kFar;
 }
 
 Dim extreme(AtomKind kind, const Dim& a, const Dim& b) {
   const bool is_min = kind == AtomKind::Min;
   if (a.is_constant() && b.is_constant()) return integer(is_min ? Op::Min : Op::Max, a.offset(), b.offset());
-  if (is_out_of_reach(a, b)) return (a.offset() > 0) == is_min ? b : a;
-  if (is_out_of_reach(b, a)) return extreme(kind, b, a);
+  if (are_far_apart(a, b)) return (a.offset() > b.offset()) == is_min ? b : a;
   if (is_nonnegative(b - a)) return is_min ? a : b;
   if (is_nonnegative(a - b)) return is_min ? b : a;
   return a < b ? Dim(Atom{kind, {}, b, a}) : Dim(Atom{kind, {}, a, b});

@@ -154,6 +154,7 @@ TEST_CASE("sizes stay polynomials through casts, floats and conditions") {
   CHECK(size("exact_div(N * M * 8, N * 2)") == "i64[4 * M]");
   CHECK(size("exact_div(N * M, N * 2)") == "i64[M // 2]");
   CHECK(size("exact_div((N + 1) * (M + 2) * N, (M + 2) * N)") == "i64[N + 1]");
+  CHECK(size("min((M + 1) // 2, 2 ** 63 - 1) + max(M - 2 ** 61, 0)") == "i64[(M + 1) // 2]");
   // These round on the way, so they are no polynomials.
   for (const char* inexact : {"i64(f32(N) * 0.3)", "i64(f32(N) / 3.0 * 3.0)"})
     check_refusal([&] { static_cast<void>(size(inexact)); }, {"'y'"});
