@@ -157,6 +157,14 @@ class Facts::Prover {
     const Dim& divisor = atom.right;
     if (rises && proves(parts.rest, left) && proves(atom.left, left) && proves(divisor, left)) return true;
     if (!proves(divisor - 1, left)) return false;
+    // The quotient of an index is at its worst where the index is. Below, the rounding would be lost.
+    if (const Atom* index = atom.left.as_atom(); index != nullptr && index->kind == AtomKind::Index) {
+      const auto bounds = std::ranges::find(facts_.indices_, index->name, &Bounds::index);
+      const bool is_fixed = bounds != facts_.indices_.end() && !rises && bounds->greatest &&
+                            bounds->greatest->is_constant() && divisor.is_constant();
+      if (is_fixed && proves(parts.slope * floor_div(*bounds->greatest, divisor) + parts.rest, left))
+        return true;
+    }
     // The worst that `divisor * atom` can be.
     const Dim worst = rises ? atom.left - divisor + 1 : atom.left;
     if (const std::optional<Dim> slope = exact_div(parts.slope, divisor))

@@ -48,6 +48,7 @@ std::string write_runtime(const std::set<std::string>& files, const std::string&
   std::string text = fmt::format(
       "// The run-time support of {}.cpp, which alone includes it. Written by hdfg.\n#pragma once\n", name);
   std::set<std::string> done;
+  add_runtime_file("compiler.h", done, text);
   for (const std::string& file : files) add_runtime_file(file, done, text);
   return text;
 }

@@ -1,5 +1,6 @@
 resource_files += files(
   'base.h',
+  'compiler.h',
   'complex.h',
   'external.h',
   'half.h',
