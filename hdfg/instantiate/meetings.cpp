@@ -69,7 +69,7 @@ void Frame::insist_on(const Expr& equality, Block then, const Location& at) {
   const auto side = [&](size_t n) {
     return to_string(List{equality->args[n]->type, {}, {equality->args[n]}});
   };
-  const std::string message = fmt::format(
+  std::string message = fmt::format(
       "the branches of this 'if' differ in rank, so only sizes for which {} is {} can run; for others use "
       "--dim",
       side(0), side(1));
