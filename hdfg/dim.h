@@ -80,7 +80,7 @@ using SymbolValues = std::map<std::string, int64_t>;
 [[nodiscard]] Dim max(const Dim& a, const Dim& b);
 /// Applies an atom's operation.
 [[nodiscard]] Dim combine(Atom::Kind kind, const Dim& a, const Dim& b);
-/// `a / b` where `b` is one term that divides each term of `a`, or where they are equal.
+/// `a / b` where that is a polynomial with whole coefficients.
 [[nodiscard]] std::optional<Dim> exact_div(const Dim& a, const Dim& b);
 [[nodiscard]] Dim product(std::span<const Dim> factors);
 
