@@ -53,7 +53,7 @@ def load_cpp(folder: Path, manifest: Any) -> Run:
     instance = ctypes.c_void_p(library.model_create(os.fsencode(folder / "model.weights")))
 
     def run(inputs: Tensors) -> list[Any]:
-        sizes = {}
+        sizes: dict[int | str, int] = {}
         for port in manifest["inputs"]:
             sizes.update(zip(port["shape"], inputs[port["name"]].shape, strict=True))
         shapes = [[sizes.get(size, size) for size in port["shape"]] for port in manifest["outputs"]]
