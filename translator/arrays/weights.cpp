@@ -160,16 +160,24 @@ void erase_definitions(std::vector<Node>& nodes, const std::map<ValueId, std::se
   }
 }
 
-/// Each is called as the argument that it is passed for, such as `weight_ih`.
+/// Each is called as the argument that it is passed for, such as `weight_ih`. Where several are passed for
+/// one, the name of the call comes first.
 std::vector<Port> ports_for(const std::map<ValueId, std::set<ValueId>>& folded, const Function& function) {
   NameSet names;
+  std::map<ValueId, std::string> readers;
+  std::multiset<std::string> roles;
   for (const Port& port : function.variables) names.reserve(port.name);
-  for_each_node(function.nodes, [&](const Node& node) { names.reserve(node.name); });
+  for_each_node(function.nodes, [&](const Node& node) {
+    names.reserve(node.name);
+    for (const ValueId input : node.inputs) readers[input] = node.name.substr(node.name.rfind('/') + 1);
+  });
+  for (const auto& [id, weights] : folded) roles.insert(function.value(id).role);
   std::vector<Port> ports;
   for (const auto& [id, weights] : folded) {
     const Port& first = *std::ranges::find(function.variables, *weights.begin(), &Port::incoming);
     const std::string& role = function.value(id).role;
-    ports.push_back({names.unique(role.empty() ? first.name : role), first.kind, id});
+    const std::string prefix = roles.count(role) > 1 && !readers[id].empty() ? readers[id] + "_" : "";
+    ports.push_back({names.unique(role.empty() ? first.name : prefix + role), first.kind, id});
   }
   return ports;
 }
