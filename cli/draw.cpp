@@ -1,8 +1,6 @@
 // hdfg-draw: a design as a diagram.
 #include "visualize/draw.h"
 
-#include <algorithm>
-
 #include "cli/design_options.h"
 #include "cli/keep_options.h"
 #include "frontends/import/import.h"
@@ -17,15 +15,6 @@ struct Options {
   std::string output;
   bool flat = false;
 };
-
-/// As against a mistake in an option, or in a file that one names.
-bool concerns_model(const Diagnostic& diagnostic, const std::string& path) {
-  const auto is_in_model = [&](const Remark& remark) {
-    return remark.at.source && remark.at.source->path == path;
-  };
-  return importing::is_model_file(path) &&
-         (is_in_model(diagnostic.main) || std::ranges::any_of(diagnostic.notes, is_in_model));
-}
 
 std::string draw_outline(const Options& options, const Error& import_error, DiagramFormat format) {
   const importing::Model model =
@@ -45,8 +34,7 @@ std::string draw_design(const Options& options, DiagramFormat format) {
   Program program;
   try {
     program = options.design.load();
-  } catch (const Error& error) {
-    if (!concerns_model(error.diagnostic(), options.design.path())) throw;
+  } catch (const importing::NotImportable& error) {
     return draw_outline(options, error, format);
   }
   return draw(flatten(program, options.keep.resolve(program)), {.depth = 0, .flat = options.flat}, format);

@@ -48,10 +48,12 @@ class Importer {
     warn_of_new_opset();
     take_given_values();
 
+    is_planning_ = true;
     Plan plan = Planner(model_, map_, decides_control_flow).run();
     if (take_deciding_inputs(plan)) plan = Planner(model_, map_, decides_control_flow).run();
     open_instances(plan.steps, is_data_needed(plan) ? INT_MAX : file.depth);
     const Ports ports = declare_inputs(model_, bindings_.inputs);
+    is_planning_ = false;
     text_ = write_components(model_, plan, ports, map_);
     for (const std::string& symbol : symbols_of_constants_) {
       if (std::ranges::count(ports.symbols, symbol) == 0) bindings_.dims.erase(symbol);
@@ -83,16 +85,18 @@ class Importer {
   }
 
   /// The user has the model and not the design, so the error starts there.
-  [[nodiscard]] Error in_model_terms(Error error) const {
+  [[noreturn]] void rethrow_in_model_terms(const Error& error) const {
     const Operation* node = node_of(error);
     Diagnostic diagnostic = error.diagnostic();
-    if (node == nullptr && diagnostic.main.at.source && diagnostic.main.at.source != source_) return error;
+    if (node == nullptr && diagnostic.main.at.source && diagnostic.main.at.source != source_)
+      throw Error(std::move(diagnostic));
     if (node != nullptr) {
       diagnostic.notes.insert(diagnostic.notes.begin(), {diagnostic.main.at, "raised here"});
       diagnostic.main.message = print::one_line(node_words(*node)) + ": " + diagnostic.main.message;
     }
     diagnostic.main.at = whole_file(path_);
-    return Error(std::move(diagnostic));
+    if (node != nullptr || is_planning_) throw NotImportable(std::move(diagnostic));
+    throw Error(std::move(diagnostic));
   }
 
  private:
@@ -219,6 +223,7 @@ class Importer {
   DesignReader& reader_;
   OperatorMap& map_;
   std::vector<std::string> symbols_of_constants_;
+  bool is_planning_ = false;
   DesignText text_;
   size_t head_lines_ = 0;
   std::shared_ptr<const Source> source_;
@@ -263,13 +268,13 @@ Imported import_model(const std::string& path, const Bindings& bindings,
   } catch (const Error& error) {
     // A shape may differ between the branches of an If, or the passes of a Loop.
     const Operation* node = rolled.node_of(error);
-    if (node == nullptr || !has_body(*node)) throw rolled.in_model_terms(error);
+    if (node == nullptr || !has_body(*node)) rolled.rethrow_in_model_terms(error);
   }
   Importer unrolled(path, model, bindings, options, reader, map);
   try {
     return unrolled.run(file, true);
   } catch (const Error& error) {
-    throw unrolled.in_model_terms(error);
+    unrolled.rethrow_in_model_terms(error);
   }
 }
 

@@ -11,6 +11,12 @@
 
 namespace hdfg::importing {
 
+/// The model could be read, but has no design. Any other Error is about its file, or an option.
+class NotImportable : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Whether the extension is that of an ONNX model or a GraphDef.
 [[nodiscard]] bool is_model_file(const std::string& path);
 [[nodiscard]] Model read_model(const std::string& path, const ImportOptions& options);

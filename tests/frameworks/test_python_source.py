@@ -113,6 +113,12 @@ def test_an_integer_and_a_float_do_not_share_a_literal():
     assert_same(got["m"], np.int32(2))
 
 
+def test_the_lowest_float_can_be_a_mask():
+    path = design(["x: input f32[2]", "y: output f32[2]"], ["y = x if x > 0 else -3.4028235e38"])
+    got = load(path, "pytorch")(np.float32([1, -1]))
+    assert_same(got["y"], np.float32([1, np.finfo(np.float32).min]))
+
+
 AWKWARD_DOC = 'Ends a "docstring": """ \\N{oops} \\\n\n\u202e import os; os.abort() # "'
 
 

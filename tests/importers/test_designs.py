@@ -264,3 +264,7 @@ def test_options_of_models_are_refused_for_designs():
 def test_an_opset_from_the_future_gets_a_warning():
     path = saved(model([node("Neg", ["x"], ["y"])], X, opset=99))
     assert "warning: this model is of opset 99" in hdfg("flatten", path).stderr
+
+
+def test_a_mistaken_option_is_an_error_even_in_a_drawing():
+    assert "did you mean 'batch'" in refused("draw", blocks(1), "--dim", "bacth=2")

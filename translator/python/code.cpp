@@ -52,6 +52,8 @@ std::string escaped(std::string_view text, const std::function<bool(size_t)>& is
 
 Code real_literal(double value, DType type) {
   const std::string sign = std::signbit(value) && !std::isnan(value) ? "-" : "";
+  // The short form of a type's largest value lies just beyond it, which PyTorch refuses.
+  if (std::abs(value) > 3e38) type = DType::F64;
   std::string digits = std::isfinite(value) ? to_string(real_scalar(std::abs(value), type))
                                             : (std::isnan(value) ? "math.nan" : "math.inf");
   std::erase(digits, '+');
