@@ -22,17 +22,24 @@ ops:
   nn.rms_norm: {<<: *single, value: "RMSNormalization(x, weight, axis=-A, epsilon=eps.value)"}
   nn.group_norm: {<<: *single, value: "GroupNormalization(x, weight, bias, num_groups=num_groups, epsilon=eps.value)"}
   # With `ceil_mode`, this opset keeps a last window that starts in the padding.
-  nn.max_pool: &pool
-    <<: *single
-    when: >
-      1 <= len(In) <= 3 and is_fixed([kernel_size, stride, padding, padding_end])
-      and all(padding < kernel_size) and all(padding_end < kernel_size)
-      and (not ceil_mode or all(stride + padding_end <= dilation * (kernel_size - 1) + 1)
-      or y.shape[2:] == (padding + In + padding_end - dilation * (kernel_size - 1) + stride - 2) // stride + 1)
-    value: >
-      MaxPool(x, kernel_shape=kernel_size, strides=stride, pads=[...padding, ...padding_end], dilations=dilation,
-      ceil_mode=1 if ceil_mode else 0)
-    defaults: {strides: 1, pads: 0, dilations: 1, ceil_mode: 0}
+  nn.max_pool:
+    - &pool
+      <<: *single
+      when: >
+        1 <= len(In) <= 3 and is_fixed([kernel_size, stride, padding, padding_end])
+        and all(padding < kernel_size) and all(padding_end < kernel_size)
+        and (not ceil_mode or all(stride + padding_end <= dilation * (kernel_size - 1) + 1)
+        or y.shape[2:] == (padding + In + padding_end - dilation * (kernel_size - 1) + stride - 2) // stride + 1)
+      value: >
+        MaxPool(x, kernel_shape=kernel_size, strides=stride, pads=[...padding, ...padding_end], dilations=dilation,
+        ceil_mode=1 if ceil_mode else 0)
+      defaults: {strides: 1, pads: 0, dilations: 1, ceil_mode: 0}
+    # Padding that depends on a run-time size can be no attribute.
+    - <<: *pool
+      when: 1 <= len(In) <= 3 and not ceil_mode and is_fixed([kernel_size, stride])
+      value: >
+        MaxPool(Pad(x, [0, 0, ...padding, 0, 0, ...padding_end], -inf), kernel_shape=kernel_size, strides=stride,
+        dilations=dilation)
   nn.avg_pool:
     <<: *pool
     when: >
@@ -71,6 +78,14 @@ ops:
   onnx_nn.prelu: {<<: *single, call: PRelu}
   onnx_nn.hardmax: {<<: *single, value: "Hardmax(x, axis=axis)"}
   onnx_nn.lp_norm: {<<: *single, value: "LpNormalization(x, axis=axis, p=p)"}
+  onnx_nn.average_pool:
+    <<: *single
+    when: >
+      1 <= len(In) <= 3 and not is_fixed(In) and (auto_pad == "SAME_UPPER" or auto_pad == "SAME_LOWER")
+      and not ceil_mode and dilations == 1 and all(strides <= kernel_shape)
+    value: >
+      AveragePool(x, kernel_shape=kernel_shape, strides=strides, auto_pad=auto_pad,
+      count_include_pad=1 if count_include_pad else 0)
   onnx_nn.global_average_pool: {<<: *single, when: len(In) > 0, call: GlobalAveragePool}
   onnx_nn.global_max_pool: {<<: *single, when: len(In) > 0, call: GlobalMaxPool}
   onnx_nn.local_response_norm:

@@ -196,3 +196,15 @@ def test_scopes_become_classes_and_shape_arithmetic_leaves_no_trace():
     assert len(classes_in(source)) == 2
     assert not [word for word in ("torch.tensor", "as_tensor", "torch.cat", "require") if word in source]
     assert_outputs(run_module(folder, x), run_onnxruntime(path, {"x": x}))
+
+
+@pytest.mark.parametrize("operator", ["MaxPool", "AveragePool"])
+def test_a_pool_comes_back_where_its_padding_depends_on_run_time_sizes(operator):
+    pool = node(operator, ["x"], ["y"], kernel_shape=[3, 3], strides=[2, 2], auto_pad="SAME_UPPER")
+    path = saved(model([pool], {"x": IMAGE}, shapes={"x": ["B", 4, "H", "W"]}), "source.onnx")
+    written = translate(path, "onnx") / "model.onnx"
+
+    onnx.checker.check_model(written, full_check=True)
+    assert [each.op_type for each in onnx.load(written).graph.node].count(operator) == 1
+    for x in (IMAGE, floats(1, 4, 8, 9)):
+        assert_outputs(run_onnxruntime(written, {"x": x}), run_onnxruntime(path, {"x": x}))
