@@ -206,8 +206,6 @@ TEST_CASE("a state whose shape is not known is refused") {
       {"'s'", "--dim N"});
 }
 
-}  // namespace hdfg
-
 TEST_CASE("padding of small fixed sizes survives the compiler's own vectoriser") {
   checked_source(program_of({"x: input f32[2, 4, 3, 4]", "y: output f32[2, 4, 7, 5]"},
                             {"y[n, c, i, j] = x[n, c, i - 2, j] if 2 <= i < 5 and j < 4 else 0 for j < 5"}));
@@ -218,3 +216,5 @@ TEST_CASE("the channels of a group need no bounds check") {
       program_of({"x: input f32[4]", "y: output f32[36]"}, {"y[f] = sum[c < 2](x[2 * (f // 18) + c])"}));
   CHECK(count_of(source, "outside its axis") == 0);
 }
+
+}  // namespace hdfg
