@@ -7,7 +7,8 @@
 namespace hdfg::onnx {
 
 /// It fuses a Transpose into a MatMul. That kernel is missing for `f64`, and fails on an empty batch of
-/// matrices whose first axis moves, or that one matrix multiplies. Leaves any other operator alone.
+/// matrices whose first axis moves, or that one matrix multiplies. With a Cast between them it can crash.
+/// Leaves any other operator alone.
 void shield_product(ModelBuilder& builder, Operator& op);
 
 /// It crashes on a Cast of an `f16` input that has an initializer. Gives what to read in place of the port.
