@@ -3,6 +3,7 @@
 
 #include "cli/design_options.h"
 #include "hdfg/io/tensor_file.h"
+#include "hdfg/print/notation.h"
 #include "translator/run/compare.h"
 #include "translator/run/feed.h"
 #include "translator/run/print_tensor.h"
@@ -46,6 +47,7 @@ void report_unknown_inputs(const Program& program, const GivenTensors& inputs, c
   for (const auto& [name, given] : inputs) {
     if (std::ranges::count(names, name) > 0) continue;
     std::string advice = did_you_mean(name, names);
+    if (advice.empty() && !names.empty()) advice = "; it has " + print::comma_list(names);
     for (const Variable& variable : variables_of(*program.top)) {
       if (variable.name == name)
         advice = fmt::format("; it is a {}, so give it with --param", name_of(variable.port->kind));

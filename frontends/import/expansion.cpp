@@ -34,7 +34,13 @@ Syntax keyword_code(const std::string& name, Syntax value) {
 /// Whether the call means the same without this argument, which must then fix no type and no dimension.
 bool is_default(const Template& callee, const Declaration& declared, const Syntax& value,
                 const std::map<std::string, Syntax>& earlier) {
-  const auto binds = [](const Syntax& size) { return size.is(Form::Name) || size.is(Form::Spread); };
+  const auto binds = [&](const Syntax& size) {
+    const auto has_it = [&](const Declaration& other) {
+      return !other.has_default() && other.kind != Kind::Output &&
+             std::ranges::count(other.shape, size.text, &Syntax::text) > 0;
+    };
+    return size.is(Form::Spread) || (size.is(Form::Name) && std::ranges::none_of(callee.args, has_it));
+  };
   const bool binds_type =
       !declared.type_variable.empty() && declared.type_variable != callee.args[0].type_variable;
   if (!declared.has_default() || &declared == callee.args.data() || binds_type ||

@@ -66,15 +66,16 @@ class Importer {
     module->path = path_;
     module->values = text_.weights;
     result_.loaded.program = instantiate(*module, bindings_, result_.loaded.warnings);
+    for (Diagnostic& warning : result_.loaded.warnings) warning = in_model_terms(warning);
     result_.templates = module;
     if (!file.path.empty()) result_.written = {head_of(ports, file) + text_.components, given_weights()};
     return std::move(result_);
   }
 
   /// The node on whose line an error arose, if any.
-  [[nodiscard]] const Operation* node_of(const Error& error) const {
-    std::vector<Remark> remarks = error.diagnostic().notes;
-    remarks.insert(remarks.begin(), error.diagnostic().main);
+  [[nodiscard]] const Operation* node_of(const Diagnostic& diagnostic) const {
+    std::vector<Remark> remarks = diagnostic.notes;
+    remarks.insert(remarks.begin(), diagnostic.main);
     for (const Remark& remark : remarks) {
       const size_t line = static_cast<size_t>(remark.at.line) - head_lines_ - 1;
       if (source_ && remark.at.source == source_ && line < text_.origins.size() &&
@@ -84,22 +85,26 @@ class Importer {
     return nullptr;
   }
 
-  /// The user has the model and not the design, so the error starts there.
   [[noreturn]] void rethrow_in_model_terms(const Error& error) const {
-    const Operation* node = node_of(error);
-    Diagnostic diagnostic = error.diagnostic();
-    if (node == nullptr && diagnostic.main.at.source && diagnostic.main.at.source != source_)
-      throw Error(std::move(diagnostic));
-    if (node != nullptr) {
-      diagnostic.notes.insert(diagnostic.notes.begin(), {diagnostic.main.at, "raised here"});
-      diagnostic.main.message = print::one_line(node_words(*node)) + ": " + diagnostic.main.message;
-    }
-    diagnostic.main.at = whole_file(path_);
-    if (node != nullptr || is_planning_) throw NotImportable(std::move(diagnostic));
-    throw Error(std::move(diagnostic));
+    const Diagnostic& raised = error.diagnostic();
+    if (node_of(raised) != nullptr || (is_planning_ && !raised.main.at.source))
+      throw NotImportable(in_model_terms(raised));
+    throw Error(in_model_terms(raised));
   }
 
  private:
+  /// The user has the model and not the design, so a message starts there.
+  [[nodiscard]] Diagnostic in_model_terms(Diagnostic diagnostic) const {
+    if (const Operation* node = node_of(diagnostic)) {
+      diagnostic.notes.insert(diagnostic.notes.begin(), {diagnostic.main.at, "raised here"});
+      diagnostic.main.message = print::one_line(node_words(*node)) + ": " + diagnostic.main.message;
+    } else if (diagnostic.main.at.source && diagnostic.main.at.source != source_) {
+      return diagnostic;
+    }
+    diagnostic.main.at = whole_file(path_);
+    return diagnostic;
+  }
+
   void warn_of_new_opset() {
     const auto newer = std::ranges::find_if(model_.body.operations, [&](const Operation& operation) {
       return operation.version > map_.newest_opset() && operation.type.find('.') == std::string::npos;
@@ -267,7 +272,7 @@ Imported import_model(const std::string& path, const Bindings& bindings,
     return rolled.run(file, false);
   } catch (const Error& error) {
     // A shape may differ between the branches of an If, or the passes of a Loop.
-    const Operation* node = rolled.node_of(error);
+    const Operation* node = rolled.node_of(error.diagnostic());
     if (node == nullptr || !has_body(*node)) rolled.rethrow_in_model_terms(error);
   }
   Importer unrolled(path, model, bindings, options, reader, map);

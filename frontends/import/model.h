@@ -59,7 +59,6 @@ struct Declared {
 
 struct Model {
   std::string format;  ///< Names the folder of its operator maps: `onnx`, `graphdef`.
-  std::string doc = {};
   Body body = {};
   /// Every input of `body`, and as hints any other tensors that the file describes.
   std::map<std::string, Declared> declared = {};

@@ -15,7 +15,8 @@ bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 
 /// `MatMul` gives `mat_mul`, and `com.example.LSTM` gives `lstm`.
 std::string snake_case(std::string_view type) {
-  const std::string name = identifier_from(type.substr(type.rfind('.') + 1));
+  std::string name = identifier_from(type.substr(type.rfind('.') + 1));
+  if (name.ends_with("NaN")) name.back() = 'n';
   std::string snake;
   for (size_t n = 0; n < name.size(); ++n) {
     const bool follows_lower = n > 0 && name[n - 1] >= 'a';
@@ -58,6 +59,7 @@ std::string component_name_of(const Step& instance) {
   const auto is_operator = [](const Step& step) { return step.form == Step::Form::Assign; };
   if (name.empty() && body.size() == 2 && std::ranges::all_of(body, is_operator))
     name = snake_case(body[0].origin->type) + '_' + snake_case(body[1].origin->type);
+  if (name == "mat_mul_add" || name == "mat_mul_bias_add") name = "linear";
 
   if (name.empty() || name.find_first_of(kDigits) == 0) {
     name = label_of(scope);

@@ -143,7 +143,11 @@ void set_shape(Model& model, const std::string& input, std::string_view shape) {
     end = std::min(text.find(',', start), text.size());
     int64_t size = -1;
     const bool is_number = std::from_chars(&text[start], &text[end], size).ptr == &text[end] && size >= 0;
-    sizes.push_back(is_number ? DeclaredSize(size) : text.substr(start, end - start));
+    const std::string item = text.substr(start, end - start);
+    if (!is_number && !is_unnamed(item) &&
+        (item[0] == '-' || (size >= 0 && size_code(item).is(Syntax::Form::Name))))
+      throw Error({}, "--shape {}: '{}' is no size; write a shape as [batch,3,224,224]", input, item);
+    sizes.push_back(is_number ? DeclaredSize(size) : item);
   }
   model.declared.at(input).shape = std::move(sizes);
 }

@@ -45,11 +45,21 @@ std::optional<Syntax> formula_of_call(const std::string& callee, const std::vect
     return joined;
   }
   if (args.size() == 2 && callee == "array.take") return item_at(args[0], integer_of(args[1]));
-  if (args.size() == 2 && only_item(args[1]) == 0) {
-    if (callee == "array.expand_dims" && !is_size_list(args[0])) return list_code({args[0]});
-    if (callee == "array.squeeze" && are_lists(args[0]) && args[0].args.size() == 1) return args[0].args[0];
+  if (args.size() == 3 && callee == "array.slice" && only_item(args[2]) > 0 &&
+      only_item(args[1]) == *only_item(args[2]) - 1) {
+    const std::optional<Syntax> item = item_at(args[0], only_item(args[1]));
+    return item ? std::optional(list_code({*item})) : std::nullopt;
   }
-  return std::nullopt;
+  if (args.size() != 2) return std::nullopt;
+  const std::optional<int64_t> only = only_item(args[1]);
+  const bool is_single = are_lists(args[0]) && args[0].args.size() == 1;
+  if (is_single && (callee == "array.squeeze"
+                        ? only == 0
+                        : callee == "onnx_array.squeeze" && are_lists(args[1]) && args[1].args.empty()))
+    return args[0].args[0];
+  const bool adds_axis =
+      callee == "array.expand_dims" ? only == 0 : callee == "array.reshape" && (only == 1 || only == -1);
+  return adds_axis && !is_size_list(args[0]) ? std::optional(list_code({args[0]})) : std::nullopt;
 }
 
 class FormulaJoiner {

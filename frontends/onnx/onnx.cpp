@@ -111,20 +111,23 @@ class OnnxReader {
     for (const std::string& input : model_.body.inputs) {
       model_.declared.try_emplace(input, Declared{Unsupported{"an input with no type"}});
     }
-    model_.doc =
-        escape_invalid_utf8(message_.doc_string().empty() ? graph.doc_string() : message_.doc_string());
     return std::move(model_);
   }
 
  private:
-  static std::vector<std::string> chosen_outputs(const std::vector<std::string>& wanted, const Frame& frame) {
+  [[nodiscard]] std::vector<std::string> chosen_outputs(const std::vector<std::string>& wanted,
+                                                        const Frame& frame) const {
     std::vector<std::string> names;
     for (const auto& entry : frame.names) names.push_back(entry.second);
     std::ranges::sort(names);
     for (const std::string& name : wanted) {
-      if (!std::ranges::binary_search(names, name)) {
-        throw Error({}, "the model's graph has no tensor named '{}'{}", name, did_you_mean(name, names));
-      }
+      if (std::ranges::binary_search(names, name)) continue;
+      const std::vector<Operation>& operations = model_.body.operations;
+      const auto node = std::ranges::find(operations, name, &Operation::name);
+      const bool is_node = node != operations.end() && !node->outputs.empty();
+      throw Error({}, "the model's graph has no tensor named '{}'{}", name,
+                  is_node ? fmt::format("; that is a node, which gives '{}'", node->outputs[0])
+                          : did_you_mean(name, names));
     }
     return wanted;
   }

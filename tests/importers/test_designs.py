@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from harness import hdfg, refused, write
 from onnx import TensorProto, helper
@@ -268,3 +269,42 @@ def test_an_opset_from_the_future_gets_a_warning():
 
 def test_a_mistaken_option_is_an_error_even_in_a_drawing():
     assert "did you mean 'batch'" in refused("draw", blocks(1), "--dim", "bacth=2")
+
+
+@pytest.mark.parametrize("shape", ["1x3x8x8", "[2,-3]", "[1.5]"])
+def test_a_malformed_shape_is_named(shape):
+    assert "is no size" in refused("flatten", blocks(1), "--shape", f"x={shape}")
+
+
+def test_a_node_is_not_taken_for_its_output():
+    message = refused("flatten", blocks(1), "--outputs", "/Neg")
+    assert "gives 'y'" in message
+
+
+def test_shape_arithmetic_is_written_as_one_expression():
+    nodes = [
+        node("Shape", ["x"], ["sizes"]),
+        node("Gather", ["sizes", "zero"], ["rows"]),
+        node("Unsqueeze", ["rows", "axes"], ["first"]),
+        node("Shape", ["x"], ["last"], start=1, end=2),
+        node("Concat", ["last", "first", "one"], ["turned"], axis=0),
+        node("Reshape", ["x", "turned"], ["y"]),
+    ]
+    check(nodes, X, {"zero": np.array(0), "axes": ints(0), "one": ints(1)}, shapes={"x": ["N", 4]})
+    hdfg("flatten", "model.onnx", "-o", "model.yaml")
+    assert "reshape(x, [shape(x)[1], shape(x)[0], 1])" in Path("model.yaml").read_text()
+
+
+def test_a_half_lstm_loads_in_onnx_runtime():
+    """Its optimiser crashed on the Cast between the Transpose and the product."""
+    nodes = [
+        node("Cast", ["x"], ["half"], to=TensorProto.FLOAT16),
+        node("Transpose", ["half"], ["steps"], perm=[1, 0, 2]),
+        node("LSTM", ["steps", "w", "r"], ["y"], hidden_size=6),
+    ]
+    weights = {"w": floats(1, 24, 5, dtype=np.float16), "r": floats(1, 24, 6, dtype=np.float16)}
+    inputs = {"x": floats(2, 3, 5)}
+    path = saved(model(nodes, inputs, weights, shapes={"x": ["B", "S", 5]}))
+    hdfg("translate", path, "--target", "onnx", "-o", "out")
+    got = onnxruntime.InferenceSession("out/model.onnx").run(None, inputs)
+    assert_outputs({"y": got[0]}, run_onnxruntime(path, inputs), 1e-2)
