@@ -27,9 +27,7 @@ std::optional<Syntax> on_numbers(Op op, std::vector<Scalar> operands) {
   if (has(DType::U64) || has(DType::C128)) return std::nullopt;
   const bool is_fraction = op == Op::Div || (op == Op::Pow && operands[1].integer < 0);
   const bool is_logic = op == Op::And || op == Op::Or || op == Op::Not;
-  const DType type = has(DType::F64) || is_fraction ? DType::F64
-                     : has(DType::I64) || !is_logic ? DType::I64
-                                                    : DType::Bool;
+  const DType type = is_logic ? DType::Bool : has(DType::F64) || is_fraction ? DType::F64 : DType::I64;
   if (!info(op).takes(family_of(type))) return std::nullopt;
   for (Scalar& operand : operands) operand = convert(operand, type);
   return number_code(evaluate(op, operands));
@@ -244,8 +242,8 @@ Syntax code_from(const std::string& text, const std::map<std::string, Syntax>& n
 }
 
 std::optional<bool> truth_of(const Syntax& code) {
-  if (!code.is(Form::Number) || code.number.type != DType::Bool) return std::nullopt;
-  return code.number.integer != 0;
+  const std::optional<int64_t> number = integer_of(code);
+  return number ? std::optional(*number != 0) : std::nullopt;
 }
 
 std::optional<int64_t> integer_of(const Syntax& code) {

@@ -39,6 +39,7 @@ class Folder {
 /// An expression of ours, with these names replaced.
 [[nodiscard]] Syntax code_from(const std::string& text, const std::map<std::string, Syntax>& names);
 
+/// An integer counts too, since ONNX has no other flags.
 [[nodiscard]] std::optional<bool> truth_of(const Syntax& code);
 [[nodiscard]] std::optional<int64_t> integer_of(const Syntax& code);
 /// Whether `a == b` is fixed, and holds for every item.

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "frontends/import/code.h"
+
 namespace hdfg::importing {
 namespace {
 
@@ -24,7 +26,8 @@ void narrow_to_common(std::optional<Scope>& common, const std::optional<Scope>& 
 
 class Grouper {
  public:
-  explicit Grouper(const Body& body) : operations_(body.operations), producers_(operations_.size()) {
+  Grouper(const Model& model, const Body& body)
+      : operations_(body.operations), producers_(operations_.size()) {
     std::unordered_map<std::string, size_t> producer_of;
     for (size_t n = 0; n < operations_.size(); ++n) {
       for (const std::string& input : reads_of(operations_[n])) {
@@ -34,6 +37,7 @@ class Grouper {
       for (const std::string& output : operations_[n].outputs) producer_of[output] = n;
     }
     settle_scopes(body);
+    lift_shared(model);
   }
 
   Group run() {
@@ -70,6 +74,44 @@ class Grouper {
       for (const size_t producer : producers_[n]) narrow_to_common(after[producer], own_or(n, after[n]));
       narrow_to_common(after[n], before[n]);
       scopes_[n] = own_or(n, after[n]).value_or(Scope());
+    }
+  }
+
+  [[nodiscard]] size_t common_depth(size_t a, size_t b) const {
+    std::optional<Scope> common = scopes_[a];
+    narrow_to_common(common, scopes_[b]);
+    return common->size();
+  }
+
+  /// How far out each operation can move, with all that it needs, and take no weights along.
+  [[nodiscard]] std::vector<size_t> least_depths(const Model& model) const {
+    const auto is_weight = [&](const std::string& name) {
+      return model.constant(name) != nullptr && !can_be_literal(*model.constant(name));
+    };
+    std::vector<size_t> least(operations_.size());
+    for (size_t n = 0; n < least.size(); ++n) {
+      if (std::ranges::any_of(operations_[n].inputs, is_weight)) least[n] = scopes_[n].size();
+      for (const size_t producer : producers_[n])
+        least[n] = std::max(least[n], std::min(least[producer], common_depth(n, producer)));
+    }
+    return least;
+  }
+
+  /// A result is shared if operators of one type read it both inside its block and outside.
+  void lift_shared(const Model& model) {
+    const std::vector<size_t> least = least_depths(model);
+    std::vector<std::unordered_map<std::string_view, size_t>> first_reads(least.size());
+    std::vector<size_t> depths(least.size(), kMaxScopeDepth);
+    for (size_t n = least.size(); n-- > 0;) {
+      for (const size_t producer : producers_[n]) {
+        const size_t common = common_depth(n, producer);
+        const size_t other = first_reads[producer].emplace(operations_[n].type, common).first->second;
+        size_t& depth = depths[producer];
+        if (common != other && std::min(common, other) >= least[producer])
+          depth = std::min({depth, common, other});
+        if (common > depths[n]) depth = std::min(depth, depths[n]);
+      }
+      scopes_[n] = scopes_[n].first(std::min(scopes_[n].size(), depths[n]));
     }
   }
 
@@ -149,6 +191,6 @@ std::vector<std::string> reads_of(const Operation& operation) {
   return reads;
 }
 
-Group recover_hierarchy(const Body& body) { return Grouper(body).run(); }
+Group recover_hierarchy(const Model& model, const Body& body) { return Grouper(model, body).run(); }
 
 }  // namespace hdfg::importing

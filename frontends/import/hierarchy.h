@@ -19,7 +19,8 @@ struct Group {
 [[nodiscard]] std::vector<std::string> reads_of(const Operation& operation);
 
 /// The result points into `body`. A scope that all operations share is left out, and an operation with none
-/// goes where its neighbours are.
-[[nodiscard]] Group recover_hierarchy(const Body& body);
+/// goes where its neighbours are. One that an exporter kept in the first of several blocks, for all of them,
+/// moves out of it.
+[[nodiscard]] Group recover_hierarchy(const Model& model, const Body& body);
 
 }  // namespace hdfg::importing

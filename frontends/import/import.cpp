@@ -214,7 +214,7 @@ class Importer {
     head += fmt::format("import: [{}]\n", print::comma_list(imports));
     if (!text_.weights.empty())
       head += is_saved ? fmt::format("params: {}\n", print::yaml_scalar(file.tensor_file)) : "\n";
-    if (ports.symbols.size() > 1) head += "match_symbols: true\n";
+    if (!ports.symbols.empty()) head += "match_symbols: true\n";
     if (!bindings_.dims.empty()) head += "dims:\n";
     for (const auto& [symbol, size] : bindings_.dims)
       head += is_saved ? fmt::format("  {}: {}\n", print::yaml_scalar(quote_name(symbol)), size) : "\n";

@@ -63,7 +63,11 @@ std::string component_name_of(const Step& instance) {
 
   if (name.empty() || name.find_first_of(kDigits) == 0) {
     name = label_of(scope);
-    std::erase_if(name, [](char c) { return kDigits.find(c) != std::string_view::npos; });
+    // The digit of `conv2d` is no count.
+    for (size_t n = name.size(); n-- > 0;) {
+      if (kDigits.find(name[n]) != std::string_view::npos && (n + 1 == name.size() || name[n + 1] == '_'))
+        name.erase(n, 1);
+    }
   }
   // With a capital it hides no function.
   std::string camel;

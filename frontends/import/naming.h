@@ -12,7 +12,7 @@ namespace hdfg::importing {
 
 /// `conv1`, `layer0` for `layer.0`, `block0` for `0`.
 [[nodiscard]] std::string label_of(const ScopePart& scope);
-/// Its class, else what a short one does, else its name without digits: `BasicBlock`, `ConvRelu`,
+/// Its class, else what a short one does, else its name without counts: `BasicBlock`, `ConvRelu`,
 /// `Layer`.
 [[nodiscard]] std::string component_name_of(const Step& instance);
 

@@ -89,7 +89,7 @@ class OutlineGraph {
   }
 
   void add_body(const Body& body) {
-    add_items(recover_hierarchy(body));
+    add_items(recover_hierarchy(model_, body));
     for (const std::string& output : body.outputs) add_output(output, read(output));
   }
 

@@ -63,7 +63,7 @@ Planner::Planner(const Model& model, OperatorMap& map, bool decides_control_flow
 }
 
 Plan Planner::run() {
-  Plan result{plan(recover_hierarchy(model_.body)), {}};
+  Plan result{plan(recover_hierarchy(model_, model_.body)), {}};
   refuse_unsupported_tensors();
   if (!refusals_.empty()) throw refusal();
   for (const std::string& output : model_.body.outputs) result.results.push_back(source_of(output));

@@ -254,7 +254,10 @@ void Frame::declare_let(const Assignment& let) {
   const Facts facts = builder_.facts();
   for (Expr& element : list.elements) {
     const std::optional<Dim> polynomial = list.type == DType::I64 ? as_size(element) : std::nullopt;
-    if (polynomial) element = poly(facts.simplify(*polynomial));
+    if (!polynomial) continue;
+    const Dim simple = facts.simplify(*polynomial);
+    // The shorter form matches the longer one only by a check, which such a design allows for.
+    element = poly(builder_.options().matches_symbols ? cancel_remainders(simple) : simple);
   }
   scope_.names.insert_or_assign(
       name, StaticBinding{std::move(list), term.untyped || is_integer(term.type), "'let' name"});

@@ -144,6 +144,15 @@ Expr settle_size(const Expr& expr, const Facts& facts) {
   return holds ? boolean(*holds) : plain;
 }
 
+size_t count_names(const Dim& dim) {
+  size_t count = 0;
+  for (const Monomial& term : dim.terms()) {
+    for (const Atom& atom : term.factors)
+      count += atom.is_name() ? 1 : count_names(atom.left) + count_names(atom.right);
+  }
+  return count;
+}
+
 }  // namespace
 
 std::optional<Dim> as_size(const Expr& expr) {
@@ -181,6 +190,16 @@ Expr settle_sizes(const Expr& expr, const Facts& facts) {
       return part;  // It wraps, where a polynomial overflows.
     }
   });
+}
+
+Dim cancel_remainders(const Dim& size) try {
+  const Dim other = substitute(size, [](const Atom& atom) -> std::optional<Dim> {
+    if (atom.kind != Atom::Kind::Mod || !atom.right.is_constant()) return std::nullopt;
+    return atom.left - atom.right * floor_div(atom.left, atom.right);
+  });
+  return count_names(other) < count_names(size) ? other : size;
+} catch (const Error&) {
+  return size;  // The other form is past a limit.
 }
 
 Dim cancelled_div(Dim a, Dim b) {

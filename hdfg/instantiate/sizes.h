@@ -16,6 +16,10 @@ namespace hdfg::instantiation {
 /// constant.
 [[nodiscard]] Expr settle_sizes(const Expr& expr, const Facts& facts);
 
+/// The size with each remainder written by its quotient, if that is shorter. Padding to a multiple gives
+/// sizes such as `(N + -N % 2) // 2`, which would else double in length with each layer.
+[[nodiscard]] Dim cancel_remainders(const Dim& size);
+
 /// `a // b` with their common factors cancelled, which differs only where `b` is 0.
 [[nodiscard]] Dim cancelled_div(Dim a, Dim b);
 

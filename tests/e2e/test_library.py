@@ -150,7 +150,7 @@ def test_one_integer_serves_every_spatial_axis_and_negative_pads_crop():
         ('array.pad(x, 1, mode="mirror")', 'mode = "mirror"'),
         ("array.pad(x, [1, 2, 3])", "is given i64[3]"),
         ("array.slice(x, [0], [1], step=[0])", "step != 0"),
-        ("array.reshape(x, [4, 2])", "prod(shape) == prod(S)"),
+        ("array.reshape(x, [4, 2])", "prod(Out) == prod(S)"),
         ("array.transpose(x, [0, 0])", "source = [0, 0]"),
         ("nn.conv([x], [[x]])", "len(K) == len(In)"),
         ("nn.conv2d([x], [x])", "len(In) == 2"),

@@ -308,3 +308,24 @@ def test_a_half_lstm_loads_in_onnx_runtime():
     hdfg("translate", path, "--target", "onnx", "-o", "out")
     got = onnxruntime.InferenceSession("out/model.onnx").run(None, inputs)
     assert_outputs({"y": got[0]}, run_onnxruntime(path, inputs), 1e-2)
+
+
+def test_what_the_first_block_computes_for_all_does_not_set_it_apart():
+    nodes, last = [node("Neg", ["mask"], ["shared"], "/layer0/mix/Neg")], "x"
+    for n in range(3):
+        nodes += [
+            node("Add", [last, "shared"], [f"sum{n}"], f"/layer{n}/mix/Add"),
+            node("Exp", [f"sum{n}"], [f"exp{n}"], f"/layer{n}/Exp"),
+            node("Tanh", [f"exp{n}"], [last := f"y{n}"], f"/layer{n}/Tanh"),
+        ]
+    check(nodes, {**X, "mask": floats(4)})
+    hdfg("flatten", "model.onnx", "--depth", "0", "-o", "model.yaml")
+    assert components("model.yaml") == ["main", "Layer"]
+
+
+def test_sizes_stay_short_through_layers_that_pad_to_a_multiple():
+    nodes = [
+        node("Conv", [f"x{n}", "w"], [f"x{n + 1}"], strides=[2], auto_pad="SAME_UPPER") for n in range(5)
+    ]
+    check(nodes, {"x0": floats(1, 1, 70)}, {"w": floats(1, 1, 3)}, shapes={"x0": [1, 1, "N"]})
+    assert manifest()["outputs"][0]["shape"] == [1, 1, "(N + 31) // 32"]

@@ -17,7 +17,8 @@ bool breaks_if_fused(ModelBuilder& builder, EdgeId id, EdgeId other) {
   const Edge& operand = builder.edge(id);
   if (builder.is_constant(id) || builder.producer(id) == nullptr) return false;
   const Operator& producer = *builder.producer(id);
-  if (producer.type == "Cast" && !permutation_of(builder, producer.inputs[0]).empty()) return true;
+  if (producer.type == "Cast" && !permutation_of(builder, producer.inputs[0]).empty())
+    return is_float(operand.type);
   // The optimiser moves transposes too, so any matrix could come to follow one.
   if (operand.type == DType::F64) return !operand.shape || operand.shape->size() > 1;
   const std::optional<Sizes> sizes = operand.shape ? constant_sizes(*operand.shape) : std::nullopt;

@@ -81,7 +81,7 @@ TEST_CASE("an ONNX tensor holds raw bytes or a typed list") {
         parse_tensor_text("[3, 4]").converted(DType::U8));
   CHECK(decode_onnx_tensor("\x10\x01\x22\x04\x00\x00\xC0\x3F"s) == Tensor(real_scalar(1.5, DType::F32)));
   check_refusal([] { return decode_onnx_tensor("\x08\x03\x10\x02\x2A\x02\x03\x04"s); }, {"u8[3]"});
-  check_refusal([] { return decode_onnx_tensor("\x10\x08"s); }, {"type 8"});
+  check_refusal([] { return decode_onnx_tensor("\x10\x08"s); }, {"strings"});
   check_refusal([] { return decode_onnx_tensor(""); }, {"not an ONNX tensor"});
 }
 
