@@ -79,7 +79,7 @@ class CodePrinter {
 
   /// `inf` and `nan` are names, which a tensor can hide.
   [[nodiscard]] std::string number(const Scalar& value) const {
-    const std::string digits = to_string(value);
+    std::string digits = to_string(value);
     if (digits == "-inf") return '-' + bare(name_code("inf"));
     if (digits == "inf" || digits.ends_with("nan")) return bare(name_code(digits == "inf" ? "inf" : "nan"));
     return digits;

@@ -57,8 +57,9 @@ std::optional<Syntax> formula_of_call(const std::string& callee, const std::vect
                         ? only == 0
                         : callee == "onnx_array.squeeze" && are_lists(args[1]) && args[1].args.empty()))
     return args[0].args[0];
-  const bool adds_axis =
-      callee == "array.expand_dims" ? only == 0 : callee == "array.reshape" && (only == 1 || only == -1);
+  const bool adds_axis = callee == "array.expand_dims"
+                             ? only == 0
+                             : callee == "array.reshape" && (only.value_or(0) == 1 || only.value_or(0) == -1);
   return adds_axis && !is_size_list(args[0]) ? std::optional(list_code({args[0]})) : std::nullopt;
 }
 
