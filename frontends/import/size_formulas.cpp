@@ -33,34 +33,41 @@ std::optional<Syntax> item_at(const Syntax& list, std::optional<int64_t> index) 
   return code_from("list[index]", {{"list", list}, {"index", number_code(integer_scalar(*index))}});
 }
 
-std::optional<int64_t> only_item(const Syntax& list) {
-  return list.is(Syntax::Form::List) && list.args.size() == 1 ? integer_of(list.args[0]) : std::nullopt;
+bool is_list(const Syntax& code) { return code.is(Syntax::Form::List); }
+
+bool is_list_of(const Syntax& code, int64_t item) {
+  return is_list(code) && code.args.size() == 1 && integer_of(code.args[0]) == item;
+}
+
+std::optional<Syntax> joined_lists(const std::vector<Syntax>& lists) {
+  if (!std::ranges::all_of(lists, is_list)) return std::nullopt;
+  Syntax joined = list_code({});
+  for (const Syntax& list : lists) joined.args.insert(joined.args.end(), list.args.begin(), list.args.end());
+  return joined;
+}
+
+/// Only a slice of one item, since the length of a shape is not known here.
+std::optional<Syntax> sliced_list(const Syntax& list, const Syntax& start, const Syntax& stop) {
+  const int64_t end = is_list(stop) && stop.args.size() == 1 ? integer_of(stop.args[0]).value_or(0) : 0;
+  const std::optional<Syntax> item =
+      end > 0 && is_list_of(start, end - 1) ? item_at(list, end - 1) : std::nullopt;
+  return item ? std::optional(list_code({*item})) : std::nullopt;
 }
 
 std::optional<Syntax> formula_of_call(const std::string& callee, const std::vector<Syntax>& args) {
-  const auto are_lists = [](const Syntax& arg) { return arg.is(Syntax::Form::List); };
-  if (callee == "array.concat" && std::ranges::all_of(args, are_lists)) {
-    Syntax joined = list_code({});
-    for (const Syntax& list : args) joined.args.insert(joined.args.end(), list.args.begin(), list.args.end());
-    return joined;
-  }
-  if (args.size() == 2 && callee == "array.take") return item_at(args[0], integer_of(args[1]));
-  if (args.size() == 3 && callee == "array.slice" && only_item(args[2]) > 0 &&
-      only_item(args[1]) == *only_item(args[2]) - 1) {
-    const std::optional<Syntax> item = item_at(args[0], only_item(args[1]));
-    return item ? std::optional(list_code({*item})) : std::nullopt;
-  }
+  if (callee == "i64" && args.size() == 1) return args[0];
+  if (callee == "array.concat") return joined_lists(args);
+  if (callee == "array.slice" && args.size() == 3) return sliced_list(args[0], args[1], args[2]);
   if (args.size() != 2) return std::nullopt;
-  const std::optional<int64_t> only = only_item(args[1]);
-  const bool is_single = are_lists(args[0]) && args[0].args.size() == 1;
-  if (is_single && (callee == "array.squeeze"
-                        ? only == 0
-                        : callee == "onnx_array.squeeze" && are_lists(args[1]) && args[1].args.empty()))
-    return args[0].args[0];
-  const bool adds_axis = callee == "array.expand_dims"
-                             ? only == 0
-                             : callee == "array.reshape" && (only.value_or(0) == 1 || only.value_or(0) == -1);
-  return adds_axis && !is_size_list(args[0]) ? std::optional(list_code({args[0]})) : std::nullopt;
+  const Syntax& sizes = args[0];
+  const Syntax& how = args[1];
+  if (callee == "array.take") return item_at(sizes, integer_of(how));
+  const bool drops_axis = (callee == "array.squeeze" && is_list_of(how, 0)) ||
+                          (callee == "onnx_array.squeeze" && is_list(how) && how.args.empty());
+  if (drops_axis && is_list(sizes) && sizes.args.size() == 1) return sizes.args[0];
+  const bool adds_axis = (callee == "array.expand_dims" && is_list_of(how, 0)) ||
+                         (callee == "array.reshape" && (is_list_of(how, 1) || is_list_of(how, -1)));
+  return adds_axis && !is_size_list(sizes) ? std::optional(list_code({sizes})) : std::nullopt;
 }
 
 class FormulaJoiner {
@@ -114,8 +121,7 @@ class FormulaJoiner {
       if (!arg) return std::nullopt;
       args.push_back(std::move(*arg));
     }
-    if (code.is(Form::Call))
-      return dotted_name(code.args[0]) == "i64" ? args[0] : formula_of_call(dotted_name(code.args[0]), args);
+    if (code.is(Form::Call)) return formula_of_call(dotted_name(code.args[0]), args);
     if (code.is(Form::Subscript))
       return args.size() == 2 ? item_at(args[0], integer_of(args[1])) : std::nullopt;
     if (std::ranges::any_of(args, is_size_list)) return std::nullopt;
