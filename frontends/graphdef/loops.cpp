@@ -21,15 +21,7 @@ const Operation* producer(const Body& body, const std::string& tensor, std::stri
 
 /// How often the tensor is read in `body` and in the bodies within it, or is one of their results.
 size_t count_reads(const Body& body, const std::string& tensor) {
-  size_t count = std::ranges::count(body.outputs, tensor);
-  for (const Operation& operation : body.operations) {
-    count += std::ranges::count(operation.inputs, tensor);
-    for (const auto& entry : operation.attributes) {
-      const auto* inner = std::get_if<std::shared_ptr<const Body>>(&entry.second);
-      if (inner != nullptr) count += count_reads(**inner, tensor);
-    }
-  }
-  return count;
+  return std::ranges::count(reads_of(body), tensor);
 }
 
 Operation copying(const std::string& from, const std::string& to) {

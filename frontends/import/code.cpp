@@ -5,6 +5,7 @@
 #include <span>
 
 #include "hdfg/names.h"
+#include "hdfg/print/notation.h"
 
 namespace hdfg::importing {
 namespace {
@@ -54,7 +55,7 @@ class CodePrinter {
     switch (code.form) {
       case Form::Omitted: return "";
       case Form::Number: return number(code.number);
-      case Form::String: return string_literal(code.text);
+      case Form::String: return print::string_literal(code.text);
       case Form::Name: return spell_ ? spell_(code) : quote_name(code.text);
       case Form::Attribute: return callee(code);
       case Form::Operator: return operation(code);
@@ -140,6 +141,8 @@ bool is_tensor(const Syntax& code) { return code.is(Form::Name) && code.op == Op
 
 Syntax number_code(const Scalar& value) { return {.form = Form::Number, .number = value}; }
 
+Syntax truth_code(bool holds) { return number_code({DType::Bool, holds ? 1 : 0}); }
+
 Syntax list_code(std::vector<Syntax> items) { return {.form = Form::List, .args = std::move(items)}; }
 
 Syntax call_code(std::string function, Syntax argument) {
@@ -157,12 +160,6 @@ Syntax literal_code(const Tensor& tensor) {
 }
 
 bool is_literal_type(DType type) { return type == DType::I64 || type == DType::F32 || type == DType::Bool; }
-
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char c : text) literal.append(c == '"' ? 2 : 1, c);
-  return literal + '"';
-}
 
 std::string to_text(const Syntax& code, const std::function<std::string(const Syntax&)>& spell) {
   return CodePrinter(spell).text(code);

@@ -17,6 +17,7 @@ inline constexpr int64_t kMaxLiteralSize = 64;
 [[nodiscard]] Syntax tensor_code(std::string name);
 [[nodiscard]] bool is_tensor(const Syntax& code);
 [[nodiscard]] Syntax number_code(const Scalar& value);
+[[nodiscard]] Syntax truth_code(bool holds);
 [[nodiscard]] Syntax list_code(std::vector<Syntax> items);
 [[nodiscard]] Syntax call_code(std::string function, Syntax argument);
 
@@ -27,7 +28,6 @@ inline constexpr int64_t kMaxLiteralSize = 64;
 /// Whether a literal that meets nothing else gets this type.
 [[nodiscard]] bool is_literal_type(DType type);
 
-[[nodiscard]] std::string string_literal(std::string_view text);
 /// `spell` writes each name that stands for a value or an index; by default it is quoted as needed.
 [[nodiscard]] std::string to_text(const Syntax& code,
                                   const std::function<std::string(const Syntax&)>& spell = {});

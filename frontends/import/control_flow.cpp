@@ -144,9 +144,8 @@ std::vector<Step> Planner::repeat_while(const Operation& operation, const Syntax
   pass.push_back(move_step(operation, tensor_code(goes_on), call_code("any", code_of(body.outputs[0]))));
   pass.push_back(move_step(operation, tensor_code(next_count),
                            code_from("n + 1", {{"n", tensor_code(body.inputs[0])}})));
-  carried.push_back({body.inputs[1],
-                     condition.empty() ? code_from("true", {}) : call_code("any", code_of(condition)),
-                     goes_on});
+  carried.push_back(
+      {body.inputs[1], condition.empty() ? truth_code(true) : call_code("any", code_of(condition)), goes_on});
   carried.push_back({body.inputs[0], code_from("i64(0)", {}), next_count});
   std::vector<Step> steps;
   hand_on(operation, carried, steps, pass);
@@ -216,7 +215,7 @@ void Planner::plan_loop(const Operation& operation, std::vector<Step>& steps) {
     loop.decides = Step::Decides::ShapeByData;
   }
   loop.body = {move_step(operation, tensor_code(body.inputs[0]), call_code("i64", name_code(loop.index))),
-               move_step(operation, tensor_code(body.inputs[1]), code_from("true", {}))};
+               move_step(operation, tensor_code(body.inputs[1]), truth_code(true))};
   append(loop.body, std::move(pass));
   for (const size_t n : stacked)
     stack(loop, operation.outputs[n], name_code(loop.index), code_of(body.outputs[n + 1]));

@@ -23,8 +23,6 @@ bool is_literal(const Syntax& code) {
          (code.is(Form::List) && std::ranges::all_of(code.args, is_literal));
 }
 
-Syntax flag_code(bool holds) { return number_code({DType::Bool, holds ? 1 : 0}); }
-
 Syntax word_code(const std::string& text) { return {.form = Form::String, .text = text}; }
 
 Syntax keyword_code(const std::string& name, Syntax value) {
@@ -193,19 +191,19 @@ std::optional<Syntax> Expansion::function_meaning(const Syntax& call, const Fold
   }
   if (const Tensor* constant =
           argument.is(Form::Name) ? constant_input(position_of(argument.text)) : nullptr) {
-    if (is_call_of(call, "is_float")) return flag_code(is_float(constant->type()));
+    if (is_call_of(call, "is_float")) return truth_code(is_float(constant->type()));
     if (is_call_of(call, "len") && !constant->shape().empty())
       return number_code(integer_scalar(constant->shape()[0]));
   }
-  if (is_call_of(call, "constant")) return flag_code(constant_input(position_of(argument.text)) != nullptr);
+  if (is_call_of(call, "constant")) return truth_code(constant_input(position_of(argument.text)) != nullptr);
   if (is_call_of(call, "used"))
-    return flag_code(is_used(static_cast<size_t>(integer_of(folder.fold(argument)).value_or(-1))));
+    return truth_code(is_used(static_cast<size_t>(integer_of(folder.fold(argument)).value_or(-1))));
   if (is_call_of(call, "given") || is_call_of(call, "literal")) {
     try {
       const Syntax value = folder.fold(argument);
-      return flag_code(is_call_of(call, "given") || is_literal(value));
+      return truth_code(is_call_of(call, "given") || is_literal(value));
     } catch (const NotGiven&) {
-      return flag_code(false);
+      return truth_code(false);
     }
   }
   if (!is_call_of(call, "sum")) return std::nullopt;

@@ -11,8 +11,6 @@ namespace {
 
 using Form = Syntax::Form;
 
-Syntax truth_code(bool holds) { return number_code({DType::Bool, holds ? 1 : 0}); }
-
 /// A list whose length is known.
 bool is_plain_list(const Syntax& code) {
   return code.is(Form::List) && std::ranges::count(code.args, Form::Spread, &Syntax::form) == 0;

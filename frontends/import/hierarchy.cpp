@@ -178,19 +178,6 @@ class Grouper {
 
 }  // namespace
 
-std::vector<std::string> reads_of(const Operation& operation) {
-  std::vector<std::string> reads = operation.inputs;
-  for (const auto& [name, attribute] : operation.attributes) {
-    const auto* body = std::get_if<std::shared_ptr<const Body>>(&attribute);
-    if (body == nullptr) continue;
-    reads.insert(reads.end(), (*body)->outputs.begin(), (*body)->outputs.end());
-    for (const Operation& inner : (*body)->operations)
-      std::ranges::move(reads_of(inner), std::back_inserter(reads));
-  }
-  std::erase(reads, "");
-  return reads;
-}
-
 Group recover_hierarchy(const Model& model, const Body& body) { return Grouper(model, body).run(); }
 
 }  // namespace hdfg::importing

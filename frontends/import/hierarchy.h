@@ -15,9 +15,6 @@ struct Group {
   std::vector<std::variant<const Operation*, Group>> items;  ///< In an order in which they can run.
 };
 
-/// The tensors that an operation reads, with those that its bodies read.
-[[nodiscard]] std::vector<std::string> reads_of(const Operation& operation);
-
 /// The result points into `body`. A scope that all operations share is left out, and an operation with none
 /// goes where its neighbours are. One that an exporter kept in the first of several blocks, for all of them,
 /// moves out of it.

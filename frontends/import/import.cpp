@@ -26,12 +26,6 @@ std::string node_words(const Operation& operation) {
   return fmt::format("the {} that gives '{}'", operation.type, operation.outputs.front());
 }
 
-bool has_body(const Operation& operation) {
-  return std::ranges::any_of(operation.attributes, [](const auto& entry) {
-    return std::holds_alternative<std::shared_ptr<const Body>>(entry.second);
-  });
-}
-
 /// One attempt to import a model, which it may change.
 class Importer {
  public:
@@ -247,14 +241,11 @@ Model read_model(const std::string& path, const ImportOptions& options) try {
       extension_of(path) == ".onnx" ? read_onnx(path, options.outputs) : read_graphdef(path, options.outputs);
   drop_unused(model.body);
   if (!options.outputs.empty()) {
-    std::set<std::string> read(model.body.outputs.begin(), model.body.outputs.end());
-    for (const Operation& operation : model.body.operations) {
-      for (std::string& name : reads_of(operation)) read.insert(std::move(name));
-    }
-    std::erase_if(model.body.inputs, [&](const std::string& input) { return !read.contains(input); });
+    const std::vector<std::string> read = reads_of(model.body);
+    std::erase_if(model.body.inputs,
+                  [&](const std::string& input) { return std::ranges::count(read, input) == 0; });
   }
   for (const auto& [input, shape] : options.shapes) set_shape(model, input, shape);
-  if (model.body.outputs.empty()) throw Error({}, "this model has no outputs; name some with --outputs");
   return model;
 } catch (Error& error) {
   error.locate(whole_file(path));
@@ -273,7 +264,7 @@ Imported import_model(const std::string& path, const Bindings& bindings,
   } catch (const Error& error) {
     // A shape may differ between the branches of an If, or the passes of a Loop.
     const Operation* node = rolled.node_of(error.diagnostic());
-    if (node == nullptr || !has_body(*node)) rolled.rethrow_in_model_terms(error);
+    if (node == nullptr || bodies_in(*node).empty()) rolled.rethrow_in_model_terms(error);
   }
   Importer unrolled(path, model, bindings, options, reader, map);
   try {

@@ -10,6 +10,7 @@ importing_lib = static_library(
     'foreign_file.cpp',
     'hierarchy.cpp',
     'import.cpp',
+    'model.cpp',
     'naming.cpp',
     'operator_map.cpp',
     'outline.cpp',

@@ -49,6 +49,12 @@ struct Body {
   std::vector<Operation> operations;  ///< Each comes after those whose results it reads.
 };
 
+[[nodiscard]] std::vector<const Body*> bodies_in(const Operation& operation);
+/// The tensors that an operation reads, with those that its bodies read.
+[[nodiscard]] std::vector<std::string> reads_of(const Operation& operation);
+/// Its outputs, and what its operations read, once for each read.
+[[nodiscard]] std::vector<std::string> reads_of(const Body& body);
+
 /// A size, or the text that the file gives for it (`batch`, `2*N`), which is empty for an unnamed one.
 using DeclaredSize = std::variant<int64_t, std::string>;
 

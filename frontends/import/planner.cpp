@@ -10,12 +10,6 @@
 namespace hdfg::importing {
 namespace {
 
-void for_each_body(const Operation& operation, const std::function<void(const Body&)>& visitor) {
-  for (const auto& [name, attribute] : operation.attributes) {
-    if (const auto* body = std::get_if<std::shared_ptr<const Body>>(&attribute)) visitor(**body);
-  }
-}
-
 std::string opsets_of(std::span<const OperatorRule> rules) {
   const int64_t first = std::ranges::min(rules, {}, &OperatorRule::since).since;
   const int64_t last = std::ranges::max(rules, {}, &OperatorRule::until).until;
@@ -56,10 +50,7 @@ void drop_unused(Body& body) {
 
 Planner::Planner(const Model& model, OperatorMap& map, bool decides_control_flow)
     : model_(model), map_(map), decides_control_flow_(decides_control_flow) {
-  used_.insert(model.body.outputs.begin(), model.body.outputs.end());
-  for (const Operation& operation : model.body.operations) {
-    for (std::string& name : reads_of(operation)) used_.insert(std::move(name));
-  }
+  for (std::string& name : reads_of(model.body)) used_.insert(std::move(name));
 }
 
 Plan Planner::run() {
@@ -112,7 +103,7 @@ void Planner::plan(const Operation& operation, std::vector<Step>& steps) {
     }
   }
   refuse(operation, reason);
-  for_each_body(operation, [this](const Body& body) { plan(body); });
+  for (const Body* body : bodies_in(operation)) plan(*body);
 }
 
 void Planner::apply(const Operation& operation, const OperatorRule& rule, Expansion& expansion,

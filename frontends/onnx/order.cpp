@@ -8,16 +8,6 @@
 namespace hdfg::importing {
 namespace {
 
-void collect_reads(const Operation& operation, std::vector<std::string_view>& reads) {
-  reads.insert(reads.end(), operation.inputs.begin(), operation.inputs.end());
-  for (const auto& attribute : operation.attributes) {
-    if (const auto* body = std::get_if<std::shared_ptr<const Body>>(&attribute.second)) {
-      reads.insert(reads.end(), (*body)->outputs.begin(), (*body)->outputs.end());
-      for (const Operation& inner : (*body)->operations) collect_reads(inner, reads);
-    }
-  }
-}
-
 /// A depth-first search with a stack of its own, since a chain may be as long as the model.
 std::vector<size_t> running_order(const std::vector<Operation>& operations) {
   std::unordered_map<std::string_view, size_t> producers;
@@ -29,7 +19,7 @@ std::vector<size_t> running_order(const std::vector<Operation>& operations) {
   enum class State : uint8_t { Unseen, Waiting, Placed };
   struct Visit {
     size_t index;
-    std::vector<std::string_view> reads = {};
+    std::vector<std::string> reads;
     size_t next = 0;
   };
   std::vector<State> states(operations.size(), State::Unseen);
@@ -37,7 +27,7 @@ std::vector<size_t> running_order(const std::vector<Operation>& operations) {
   const auto enter = [&](size_t index) {
     if (states[index] != State::Unseen) return;
     states[index] = State::Waiting;
-    collect_reads(operations[index], stack.emplace_back(Visit{index}).reads);
+    stack.push_back({index, reads_of(operations[index])});
   };
   std::vector<size_t> order;
   for (size_t root = 0; root < operations.size(); ++root) {

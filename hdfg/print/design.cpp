@@ -10,15 +10,10 @@ namespace hdfg {
 namespace {
 
 using print::Callee;
+using print::string_literal;
 using print::YamlList;
 
 constexpr size_t kItemIndent = 6;
-
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char c : text) literal.append(c == '"' ? 2 : 1, c);
-  return literal + '"';
-}
 
 /// What makes one written component differ from another.
 struct Specialisation {

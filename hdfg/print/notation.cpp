@@ -48,6 +48,12 @@ std::string comma_list(const std::vector<std::string>& items) {
   return text;
 }
 
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) literal.append(c == '"' ? 2 : 1, c);
+  return literal + '"';
+}
+
 std::string one_line(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }, ' ');

@@ -35,6 +35,8 @@ class Notation {
 
 /// The items with `, ` between them.
 [[nodiscard]] std::string comma_list(const std::vector<std::string>& items);
+/// As the design language writes a string.
+[[nodiscard]] std::string string_literal(std::string_view text);
 /// Text from the user on one line: control characters become spaces.
 [[nodiscard]] std::string one_line(std::string text);
 
