@@ -21,6 +21,7 @@ struct TranslateOptions {
   std::string origin = {};                        ///< `origin_of` the design's file, for the rules that ask.
   bool shares_weights = false;  ///< Leaves them in each file's `tail`, and does not copy them into `bytes`.
   std::shared_ptr<const TargetConfig> config = {};  ///< That of `target`, where it has been read already.
+  std::vector<std::string> disabled_passes = {};
 };
 
 /// `options` with its `config` loaded. Throws a located Error for a bad target.

@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "hdfg/passes/channels_last.h"
+#include "hdfg/passes/gather_groups.h"
+#include "hdfg/passes/order_for_memory.h"
 #include "hdfg/verify.h"
 
 namespace hdfg {
@@ -17,6 +20,9 @@ std::span<const Pass> all_passes() {
       {"fuse-elementwise", fuse_elementwise, true},
       {"simplify-indices", simplify_indices, true},
       {"remove-dead-code", remove_dead_code, true},
+      {"channels-last", put_channels_last, true},
+      {"order-for-memory", order_for_memory, true},
+      {"gather-groups", gather_groups, true},
   });
   return kPasses;
 }

@@ -38,7 +38,8 @@ namespace hdfg {
 struct Pass {
   std::string_view name;
   Program (*run)(const Program&);
-  bool is_optional;  ///< It only makes the program faster.
+  bool is_optional;               ///< It only makes the program faster.
+  std::string_view summary = {};  ///< For `--list-passes`.
 };
 
 /// In the order in which they run.

@@ -11,4 +11,4 @@ test_binaries += {
     'verify_test.cpp',
   ),
 }
-test_binaries += {'passes': files('passes_test.cpp')}
+subdir('passes')

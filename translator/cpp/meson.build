@@ -1,13 +1,1 @@
-translator_parts += {'cpp': files(
-  'components.cpp',
-  'constants.cpp',
-  'cpp.cpp',
-  'expressions.cpp',
-  'external.cpp',
-  'interface.cpp',
-  'manifest.cpp',
-  'names.cpp',
-  'source.cpp',
-  'statements.cpp',
-  'text.cpp',
-)}
+translator_parts += {'cpp': files(run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split())}

@@ -246,6 +246,53 @@ void StatementPrinter::add(Code& code, const Multiply& product) {
   add_call(code, call, std::move(lambda), false);
 }
 
+std::string StatementPrinter::runtime_name(const RuntimeName& name) {
+  if (name.name.empty()) return "";
+  std::vector<std::string> parameters;
+  for (const auto& parameter : name.parameters) {
+    const auto* type = std::get_if<DType>(&parameter);
+    parameters.push_back(type != nullptr ? exprs_.type(*type) : std::to_string(std::get<int64_t>(parameter)));
+  }
+  return "rt::" + name.name + (parameters.empty() ? "" : "<" + joined(parameters) + ">");
+}
+
+std::string StatementPrinter::arguments_text(const std::vector<Argument>& arguments) {
+  std::vector<std::string> texts;
+  for (const Argument& argument : arguments) {
+    std::string text = argument.label.empty() ? "" : "/*" + argument.label + "=*/";
+    if (const auto* size = std::get_if<Dim>(&argument.value)) text += exprs_.size(*size).text;
+    if (const auto* expr = std::get_if<Expr>(&argument.value)) text += exprs_.exact(*expr, false).text;
+    if (const auto* pointer = std::get_if<Pointer>(&argument.value))
+      text += exprs_.pointer(pointer->buffer, pointer->offset);
+    if (const auto* record = std::get_if<Record>(&argument.value))
+      text += runtime_name(record->type) + "{" + arguments_text(record->fields) + "}";
+    texts.push_back(std::move(text));
+  }
+  return joined(texts);
+}
+
+void StatementPrinter::add(Code& code, const Routine& routine) {
+  exprs_.runtime_files.insert(routine.file);
+  const std::string call = runtime_name(routine.callee) + "(" + arguments_text(routine.arguments);
+  if (routine.body.empty()) return code.add(call + ");");
+  const bool has_lanes = !routine.lane_index.empty();
+  names_.open_scope();
+  std::vector<std::string> given;
+  if (has_lanes) given.emplace_back("auto lanes");
+  for (const BufferId id : routine.given) {
+    const Buffer& buffer = module_.buffer(id);
+    const std::string type = buffer.is_vector ? "auto" : exprs_.type(buffer.type);
+    given.push_back((buffer.storage == Storage::Local ? type + " " : "const " + type + "* ") +
+                    names_.declare_buffer(id));
+  }
+  const std::string outer = std::exchange(exprs_.vector_index, routine.lane_index);
+  Lambda lambda = print_lambda(routine.indices, routine.body);
+  exprs_.vector_index = outer;
+  names_.close_scope();
+  lambda.parameters.insert(lambda.parameters.end(), given.begin(), given.end());
+  add_call(code, call, std::move(lambda), can_fail(routine.body), has_lanes ? " HDFG_BODY" : "");
+}
+
 void StatementPrinter::add(Code& code, const Copy& copy) {
   const std::string to = exprs_.pointer(copy.to, 0);
   const std::string from = exprs_.pointer(copy.from, 0);

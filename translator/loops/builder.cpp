@@ -105,14 +105,17 @@ void Builder::loops(std::span<const Range> ranges, const Fill& fill) {
   if (!body.empty()) add({For{std::move(lowered), std::move(body)}});
 }
 
-void Builder::vector_loop(const Lanes& lanes, const Fill& fill) {
-  Lanes lowered{bounds(lanes.range), lanes.widest, lanes.parts};
-  Body body = repeated([&] {
-    enter(lanes.range);
-    scopes_.back().vector_index = lanes.range.index;
+Body Builder::on_lanes(const Range& range, const Fill& fill) {
+  return repeated([&] {
+    enter(range);
+    scopes_.back().vector_index = range.index;
     fill();
   });
-  add({VectorFor{std::move(lowered), std::move(body)}});
+}
+
+void Builder::vector_loop(const Lanes& lanes, const Fill& fill) {
+  Lanes lowered{bounds(lanes.range), lanes.widest, lanes.parts};
+  add({VectorFor{std::move(lowered), on_lanes(lanes.range, fill)}});
 }
 
 void Builder::when(const Expr& condition, const Fill& fill) {

@@ -24,6 +24,7 @@ class Builder {
   Module& module;
   const Machine& machine;
   Planner planner;
+  std::set<Schedule> schedules_used;  ///< Each schedule adds itself, for reports and tests.
 
   /// What holds where the next statement goes.
   [[nodiscard]] const Facts& facts() const { return scopes_.back().facts; }
@@ -46,6 +47,8 @@ class Builder {
   /// Says that an index gets its value in the current body, from within that range.
   void enter(const Range& range);
   void loops(std::span<const Range> ranges, const Fill& fill);
+  /// As `repeated`, for a body that takes several values of the index at once.
+  [[nodiscard]] Body on_lanes(const Range& range, const Fill& fill);
   void vector_loop(const Lanes& lanes, const Fill& fill);
   void when(const Expr& condition, const Fill& fill);
 

@@ -291,6 +291,7 @@ class ContractionLowering {
   }
 
   void add(const Contraction& product) {
+    builder_.schedules_used.insert(Schedule::Products);
     const std::optional<Matrix> panels = packed(product);
     Expr cycles =
         builder_.planner.work_of(joined(nest_.ranges, product.depth), {}, 1 / kProductsPerCycle).cycles();
@@ -316,8 +317,9 @@ class ContractionLowering {
 
 }  // namespace
 
-bool lower_contraction(Builder& builder, const Nest& nest) {
-  return ContractionLowering(builder, nest).run();
+bool lower_contraction(Builder& builder, const Nest& nest, Sharing sharing) {
+  return sharing == Sharing::Allowed && builder.machine.allows(Schedule::Products) &&
+         ContractionLowering(builder, nest).run();
 }
 
 }  // namespace hdfg::loops

@@ -11,6 +11,6 @@ namespace hdfg::loops {
 /// An index of the target that only one factor uses is a row or a column; those of the sum are the depth, and
 /// the others a batch. A factor that is no strided matrix, such as a convolution's windows, is first copied
 /// into one.
-bool lower_contraction(Builder& builder, const Nest& nest);
+bool lower_contraction(Builder& builder, const Nest& nest, Sharing sharing);
 
 }  // namespace hdfg::loops

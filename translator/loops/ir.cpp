@@ -21,6 +21,17 @@ struct UseCollector {
     uses.written.insert(buffer);
   }
 
+  void passes(const std::vector<Argument>& arguments) const {
+    for (const Argument& argument : arguments) {
+      if (const auto* expr = std::get_if<Expr>(&argument.value)) reads(*expr);
+      if (const auto* record = std::get_if<Record>(&argument.value)) passes(record->fields);
+      if (const auto* pointer = std::get_if<Pointer>(&argument.value)) {
+        uses.all.insert(pointer->buffer);
+        if (pointer->is_written) writes(pointer->buffer);
+      }
+    }
+  }
+
   void operator()(const Declare& declare) const { reads(declare.value); }
   void operator()(const Slice& slice) const { writes(slice.whole); }
   void operator()(const Require& require) const { reads(require.condition); }
@@ -44,6 +55,7 @@ struct UseCollector {
     writes(pack.panels);
     uses.all.insert(pack.from.buffer);
   }
+  void operator()(const Routine& routine) const { passes(routine.arguments); }
   void operator()(const Copy& copy) const {
     writes(copy.to);
     uses.all.insert(copy.from);

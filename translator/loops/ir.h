@@ -15,6 +15,7 @@
 
 #include "hdfg/graph.h"
 #include "translator/config/rule_value.h"
+#include "translator/loops/schedule.h"
 
 namespace hdfg::loops {
 
@@ -165,6 +166,45 @@ struct Multiply {
   Body body;
 };
 
+struct Pointer {
+  BufferId buffer;
+  Dim offset = 0;
+  bool is_written = false;
+};
+
+struct Argument;
+
+/// A routine or a type of the run-time support, for these element types and numbers.
+struct RuntimeName {
+  std::string name = {};
+  std::vector<std::variant<DType, int64_t>> parameters = {};
+};
+
+/// A value of a type of the run-time support. With no name, the routine's own declaration says which.
+struct Record {
+  RuntimeName type;
+  std::vector<Argument> fields;
+};
+
+struct Argument {
+  std::variant<Dim, Expr, Pointer, Record> value;
+  std::string label = {};  ///< For the reader, where a bare number would say nothing.
+};
+
+/// A call of a routine of translator/runtime, which may call `body` back, from several workers at once.
+struct Routine {
+  std::string file;  ///< Where it is defined.
+  RuntimeName callee;
+  std::vector<Argument> arguments;
+  /// The body is given these, then its lanes if it has any, then `given`.
+  std::vector<std::string> indices = {};
+  /// The one of `indices` for which the body takes several values at once, as that of a VectorFor does.
+  std::string lane_index = {};
+  /// Locals, or buffers of storage Sums.
+  std::vector<BufferId> given = {};
+  Body body = {};
+};
+
 struct Copy {
   BufferId to;
   BufferId from;
@@ -197,7 +237,7 @@ struct Comment {
 
 struct Statement {
   std::variant<Declare, Bind, Slice, Store, Require, For, Break, If, VectorFor, VectorReduce, Parallel, Pack,
-               Multiply, Copy, Clear, Invoke, External, Comment>
+               Multiply, Routine, Copy, Clear, Invoke, External, Comment>
       op;
 
   template <class T>
@@ -211,6 +251,8 @@ struct Kernel {
   std::string name;
   std::vector<std::string> comments;
   Body body;
+  std::vector<ValueId> results = {};  ///< Of its equations, in the graph that was lowered.
+  std::set<Schedule> schedules = {};
 };
 
 /// Indices that no statement binds: the target gives them their values.
@@ -227,6 +269,7 @@ struct Module {
   Body run;
   std::vector<Diagnostic> failures;
   int indices_made = 0;
+  std::map<Schedule, int> schedules_used;  ///< How often.
 
   [[nodiscard]] const Buffer& buffer(BufferId id) const { return buffers[static_cast<size_t>(id)]; }
   [[nodiscard]] Buffer& buffer(BufferId id) { return buffers[static_cast<size_t>(id)]; }

@@ -1,5 +1,6 @@
 #include "translator/loops/kernels.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
@@ -32,11 +33,24 @@ Invoke KernelMaker::equation(const Node& node, const Site& site, BufferId output
     lower_nest(builder, {nest.ranges, nest.target, staged}, failures, Sharing::Allowed);
   }
   const Node* const only = &node;
-  return add({&only, 1}, builder.finish());
+  return add({&only, 1}, builder);
 }
 
-Invoke KernelMaker::rows(std::span<const Node* const> nodes, size_t axes, const std::set<ValueId>& inner,
-                         const Site& site) {
+Invoke KernelMaker::group(std::span<const Node* const> nodes, const Group& group,
+                          const std::vector<ValueId>& dying, const Site& site) {
+  const size_t axes = group.axes;
+  std::set<ValueId> inner;
+  for (const Node* node : nodes) {
+    const ValueId output = node->outputs[0];
+    const Value& value = graph_.value(output);
+    if (std::ranges::find(dying, output) != dying.end()) {
+      inner.insert(output);
+      const Shape row(value.shape.begin() + static_cast<ptrdiff_t>(axes), value.shape.end());
+      placement_.put(output, module_.add({value.name, value.type, row, Storage::Scratch}));
+    } else {
+      placement_.put_anywhere(output);
+    }
+  }
   std::vector<RowMember> members;
   std::vector<Range> shared;
   for (const Node* node : nodes) {
@@ -45,8 +59,9 @@ Invoke KernelMaker::rows(std::span<const Node* const> nodes, size_t axes, const 
     members.push_back({nest, failures_of(*node), inner.contains(node->outputs[0])});
   }
   Builder builder(module_, machine_, site.facts);
+  builder.schedules_used.insert(Schedule::Rows);
   lower_rows(builder, std::move(shared), std::move(members));
-  return add(nodes, builder.finish());
+  return add(nodes, builder);
 }
 
 Expr KernelMaker::prepared(const Node& node, const Expr& expr, const Site& site) {
@@ -117,9 +132,12 @@ FailureFor KernelMaker::failures_of(const Node& node) {
   };
 }
 
-Invoke KernelMaker::add(std::span<const Node* const> nodes, Body body) {
-  Kernel kernel{graph_.value(nodes.back()->outputs[0]).name, {}, std::move(body)};
+Invoke KernelMaker::add(std::span<const Node* const> nodes, Builder& builder) {
+  Kernel kernel{
+      graph_.value(nodes.back()->outputs[0]).name, {}, builder.finish(), {}, builder.schedules_used};
+  for (const Schedule schedule : kernel.schedules) ++module_.schedules_used[schedule];
   for (size_t n = 0; n < nodes.size(); ++n) {
+    kernel.results.push_back(nodes[n]->outputs[0]);
     if (n == 0 || nodes[n]->instance != nodes[n - 1]->instance)
       kernel.comments.push_back(origin_of(*nodes[n]));
     kernel.comments.push_back("  " + text_of(*nodes[n]));

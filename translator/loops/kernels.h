@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "translator/loops/groups.h"
 #include "translator/loops/nest.h"
 #include "translator/loops/placement.h"
 
@@ -18,7 +19,7 @@ struct Site {
 
 class KernelMaker {
  public:
-  KernelMaker(const Graph& graph, Module& module, const Machine& machine, const Placement& placement)
+  KernelMaker(const Graph& graph, Module& module, const Machine& machine, Placement& placement)
       : graph_(graph), module_(module), machine_(machine), placement_(placement) {}
 
   /// Writes the equation into `output`, which holds its base already. With `staging`, a buffer of the same
@@ -26,10 +27,9 @@ class KernelMaker {
   [[nodiscard]] Invoke equation(const Node& node, const Site& site, BufferId output,
                                 BufferId staging = kNone);
 
-  /// One loop over the first `axes` ranges of all the nodes. The buffer of each of `inner` holds just one
-  /// row.
-  [[nodiscard]] Invoke rows(std::span<const Node* const> nodes, size_t axes, const std::set<ValueId>& inner,
-                            const Site& site);
+  /// Chooses the buffers of its results too. Those that are `dying` are not used after it.
+  [[nodiscard]] Invoke group(std::span<const Node* const> nodes, const Group& group,
+                             const std::vector<ValueId>& dying, const Site& site);
 
   /// An expression that the node holds, such as a loop's bound, as `builder` takes it.
   [[nodiscard]] Expr prepared(const Node& node, const Expr& expr, const Site& site);
@@ -49,12 +49,12 @@ class KernelMaker {
   [[nodiscard]] Nest nest_of(const Node& node, const Site& site, BufferId output,
                              std::span<const Range> shared = {});
   [[nodiscard]] FailureFor failures_of(const Node& node);
-  Invoke add(std::span<const Node* const> nodes, Body body);
+  Invoke add(std::span<const Node* const> nodes, Builder& builder);
 
   const Graph& graph_;
   Module& module_;
   const Machine& machine_;
-  const Placement& placement_;
+  Placement& placement_;
 };
 
 }  // namespace hdfg::loops

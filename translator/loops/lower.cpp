@@ -4,10 +4,10 @@
 
 #include "hdfg/passes/analysis.h"
 #include "translator/loops/external.h"
+#include "translator/loops/groups.h"
 #include "translator/loops/in_place.h"
 #include "translator/loops/kernels.h"
 #include "translator/loops/ports.h"
-#include "translator/loops/rows.h"
 
 namespace hdfg::loops {
 namespace {
@@ -59,12 +59,12 @@ class GraphLowering {
     Body body;
     for (size_t position = 0; position < nodes.size();) {
       const std::span<const Node* const> rest = std::span(nodes).subspan(position);
-      const RowGroup group = machine_.schedules ? row_group_at(graph_, rest) : RowGroup{};
+      const Group group = group_at(graph_, machine_, rest);
       const size_t count = std::max<size_t>(group.count, 1);
       Values dying;
       for (size_t n = position; n < position + count; ++n)
         dying.insert(dying.end(), deaths[n].begin(), deaths[n].end());
-      append(body, count > 1 ? lower_group(rest.first(count), group.axes, dying, site)
+      append(body, count > 1 ? Body{{kernels_.group(rest.first(count), group, dying, site)}}
                              : lower_node(*rest.front(), dying, site));
       for (const ValueId value : dying) placement_.release(value);
       position += count;
@@ -142,22 +142,6 @@ class GraphLowering {
       return {{Clear{buffer}}};
     body.push_back({kernels_.equation(node, site, buffer)});
     return body;
-  }
-
-  Body lower_group(std::span<const Node* const> nodes, size_t axes, const Values& dying, const Site& site) {
-    std::set<ValueId> inner;
-    for (const Node* node : nodes) {
-      const ValueId output = node->outputs[0];
-      const Value& value = graph_.value(output);
-      if (has(dying, output)) {
-        inner.insert(output);
-        const Shape row(value.shape.begin() + static_cast<ptrdiff_t>(axes), value.shape.end());
-        placement_.put(output, module_.add({value.name, value.type, row, Storage::Scratch}));
-      } else {
-        placement_.put_anywhere(output);
-      }
-    }
-    return {{kernels_.rows(nodes, axes, inner, site)}};
   }
 
   Body lower_check(const Node& node, Site& site) {

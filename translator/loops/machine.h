@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "hdfg/op.h"
+#include "translator/loops/schedule.h"
 
 namespace hdfg {
 struct ComponentRule;
@@ -24,6 +26,9 @@ struct Machine {
   double least_shared_cycles = 80000;
   /// The rule for the callee of a call that is left in the graph.
   std::function<const ComponentRule&(const Graph&)> rule_of = {};
+  std::set<Schedule> disabled = {};
+
+  [[nodiscard]] bool allows(Schedule schedule) const { return schedules && !disabled.contains(schedule); }
 };
 
 }  // namespace hdfg::loops

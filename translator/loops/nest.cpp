@@ -6,7 +6,9 @@
 #include "translator/loops/access.h"
 #include "translator/loops/borders.h"
 #include "translator/loops/contraction.h"
+#include "translator/loops/narrow_products.h"
 #include "translator/loops/normalize.h"
+#include "translator/loops/winograd.h"
 
 namespace hdfg::loops {
 namespace {
@@ -131,7 +133,9 @@ void lower_nest(Builder& builder, Nest nest, const FailureFor& failure_for, Shar
 
 void schedule(Builder& builder, const Nest& nest, Sharing sharing) {
   if (nest.ranges.empty()) return builder.store(nest.target, nest.value);
-  if (sharing == Sharing::Allowed && lower_contraction(builder, nest)) return;
+  if (lower_winograd(builder, nest, sharing) || lower_narrow_product(builder, nest, sharing) ||
+      lower_contraction(builder, nest, sharing))
+    return;
   Order best = best_order(builder, nest);
   Nest merged = nest;
   while (merge_last_two(builder.module, merged.ranges, std::array{&merged.target, &merged.value},

@@ -46,11 +46,7 @@ Expr Builder::lower_reduction(const Expr& reduction) {
 
 Expr Builder::reduce_lanes(Reduction reduction, const Lanes& lanes, const Expr& term, std::string name) {
   VectorReduce loop{{bounds(lanes.range), lanes.widest, lanes.parts}, reduction, kNone, {}, {}};
-  loop.body = repeated([&] {
-    enter(lanes.range);
-    scopes_.back().vector_index = lanes.range.index;
-    loop.term = value(term);
-  });
+  loop.body = on_lanes(lanes.range, [&] { loop.term = value(term); });
   loop.result = module.add({std::move(name), term->type, {}, Storage::Local});
   Expr result = read(loop.result, term->type, {});
   add({std::move(loop)});

@@ -1,16 +1,1 @@
-resource_files += files(
-  'base.h',
-  'compiler.h',
-  'complex.h',
-  'external.h',
-  'half.h',
-  'lanes.h',
-  'memory.h',
-  'multiply.h',
-  'native.h',
-  'parallel.h',
-  'scalar.h',
-  'vector.h',
-  'vector_math.h',
-  'weights.h',
-)
+resource_files += files(run_command('sh', '-c', 'ls *.h', check: true).stdout().split())

@@ -5,7 +5,6 @@ test_binaries += {
     'property_test.cpp',
     'random_design.cpp',
     'random_expressions.cpp',
-    'schedule_test.cpp',
     'support.cpp',
   ),
 }

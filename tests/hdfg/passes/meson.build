@@ -1,0 +1,1 @@
+test_binaries += {'passes': files(run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split())}

@@ -1,0 +1,13 @@
+#include "translator/loops/groups.h"
+
+#include "translator/loops/rows.h"
+
+namespace hdfg::loops {
+
+Group group_at(const Graph& graph, const Machine& machine, std::span<const Node* const> nodes) {
+  if (!machine.allows(Schedule::Rows)) return {};
+  const RowGroup rows = row_group_at(graph, nodes);
+  return {rows.count, rows.axes};
+}
+
+}  // namespace hdfg::loops
