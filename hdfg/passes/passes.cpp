@@ -11,18 +11,20 @@ namespace hdfg {
 
 std::span<const Pass> all_passes() {
   static constexpr auto kPasses = std::to_array<Pass>({
-      {"params-to-constants", params_to_constants, false},
-      {"check-sizes", check_sizes, false},
-      {"simplify-indices", simplify_indices, true},
-      {"remove-dead-code", remove_dead_code, true},
-      {"fold-constants", fold_constants, true},
-      {"simplify-updates", simplify_updates, true},
-      {"fuse-elementwise", fuse_elementwise, true},
-      {"simplify-indices", simplify_indices, true},
-      {"remove-dead-code", remove_dead_code, true},
-      {"channels-last", put_channels_last, true},
-      {"order-for-memory", order_for_memory, true},
-      {"gather-groups", gather_groups, true},
+      {"params-to-constants", params_to_constants, false, "Turns each param into a constant"},
+      {"check-sizes", check_sizes, false, "Checks the sizes before any work is done"},
+      {"simplify-indices", simplify_indices, true,
+       "Settles the index arithmetic and comparisons that ranges decide"},
+      {"remove-dead-code", remove_dead_code, true, "Drops what nothing uses"},
+      {"fold-constants", fold_constants, true, "Computes what depends only on constants"},
+      {"simplify-updates", simplify_updates, true, "Writes updates as reductions and plain definitions"},
+      {"fuse-elementwise", fuse_elementwise, true, "Computes elements where they are read"},
+      {"simplify-indices", simplify_indices, true,
+       "Settles the index arithmetic and comparisons that ranges decide"},
+      {"remove-dead-code", remove_dead_code, true, "Drops what nothing uses"},
+      {"channels-last", put_channels_last, true, "Stores images with their channels innermost"},
+      {"order-for-memory", order_for_memory, true, "Orders the nodes so that few bytes are live at once"},
+      {"gather-groups", gather_groups, true, "Puts equations that can share loops next to each other"},
   });
   return kPasses;
 }
