@@ -5,6 +5,7 @@
 
 #include "hdfg/passes/analysis.h"
 #include "translator/loops/access.h"
+#include "translator/loops/product_form.h"
 
 namespace hdfg::loops {
 namespace {
@@ -18,87 +19,6 @@ constexpr double kFewestProducts = 4096;
 constexpr double kLongLine = 48;
 constexpr double kProductsPerCycle = 16;
 
-using Ranges = std::vector<Range>;
-
-struct Contraction {
-  Expr sum;
-  Expr left;
-  Expr right;
-  Ranges batch = {};
-  Ranges rows = {};
-  Ranges columns = {};
-  Ranges depth = {};
-};
-
-Ranges joined(Ranges first, const Ranges& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Shape extents_of(const Ranges& ranges) {
-  Shape shape;
-  for (const Range& range : ranges) shape.push_back(*extent_of(range));
-  return shape;
-}
-
-/// The element of a buffer that has an axis for each range.
-Expr element_at(const Module& module, BufferId buffer, const Ranges& ranges) {
-  std::vector<Expr> subscripts;
-  for (const Range& range : ranges)
-    subscripts.push_back(poly(Dim::index(range.index) - *as_dim(range.begin)));
-  return read(buffer, module.buffer(buffer).type, std::move(subscripts));
-}
-
-Expr replaced(const Expr& root, const Expr& old, const Expr& replacement) {
-  return rewrite(root, [&](const Expr& expr) { return expr == old ? replacement : expr; });
-}
-
-/// The step of `offset` for each combination of `ranges`, if all are the same. Leaves in it the first's
-/// offset.
-std::optional<Dim> take_stride(Dim& offset, const Ranges& ranges) {
-  std::optional<Dim> stride;
-  Dim count = 1;
-  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) {
-    const std::optional<Linear> parts = linear_in_index(offset, range->index);
-    if (!parts || has_indices(parts->slope) || (stride && parts->slope != *stride * count))
-      return std::nullopt;
-    stride = stride.value_or(parts->slope);
-    offset = parts->rest + parts->slope * *as_dim(range->begin);
-    count = count * *extent_of(*range);
-  }
-  return stride;
-}
-
-std::optional<Matrix> as_matrix(const Module& module, const Expr& factor, const Ranges& rows,
-                                const Ranges& columns) {
-  if (factor->op != Op::Read) return std::nullopt;
-  Offset offset = offset_of(module, factor);
-  const std::optional<Dim> row_stride = take_stride(offset.fixed, rows);
-  const std::optional<Dim> column_stride = take_stride(offset.fixed, columns);
-  if (!offset.from_data.empty() || !row_stride || !column_stride) return std::nullopt;
-  return Matrix{factor->slot, offset.fixed, *row_stride, *column_stride};
-}
-
-/// Packing converts elements, where no rounding or saturation rule is involved.
-const Expr& without_widening(const Expr& factor) {
-  if (factor->op != Op::Cast) return factor;
-  const DType from = factor->args[0]->type;
-  return info(from).computed_in == from && family_of(from) <= family_of(factor->type) ? factor->args[0]
-                                                                                      : factor;
-}
-
-/// The sums that are computed for every combination of the nest's ranges.
-std::vector<Expr> sums_in(const Expr& value) {
-  std::vector<Expr> sums;
-  visit_in_context(value, {}, [&](const Expr& expr, const Context& there) {
-    if (expr->op == Op::Reduce && expr->reduction == Reduction::Sum && !there.is_conditional &&
-        there.ranges.empty() && std::ranges::find(sums, expr) == sums.end()) {
-      sums.push_back(expr);
-    }
-  });
-  return sums;
-}
-
 class ContractionLowering {
  public:
   ContractionLowering(Builder& builder, Nest nest)
@@ -110,7 +30,7 @@ class ContractionLowering {
         has_checks(nest_.target) || has_checks(nest_.value)) {
       return false;
     }
-    std::vector<Expr> sums = sums_in(nest_.value);
+    std::vector<Expr> sums = sums_in(nest_);
     std::erase_if(sums, [&](const Expr& sum) { return !recognise(sum); });
     if (sums.empty()) return false;
     if (sums.size() == 1) {
