@@ -4,7 +4,8 @@
 
 namespace hdfg::loops {
 
-Group group_at(const Graph& graph, const Machine& machine, std::span<const Node* const> nodes) {
+Group group_at(const Graph& graph, const Machine& machine, std::span<const Node* const> nodes,
+               std::span<const std::vector<ValueId>> /*deaths*/, const Facts& /*facts*/) {
   if (!machine.allows(Schedule::Rows)) return {};
   const RowGroup rows = row_group_at(graph, nodes);
   return {rows.count, rows.axes};

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "hdfg/facts.h"
 #include "hdfg/graph.h"
 #include "translator/loops/machine.h"
 
@@ -14,6 +15,8 @@ struct Group {
   size_t axes = 0;  ///< The leading ones, which they share.
 };
 
-[[nodiscard]] Group group_at(const Graph& graph, const Machine& machine, std::span<const Node* const> nodes);
+/// `deaths` has the values that each of the nodes is the last to use, and `facts` holds before the first.
+[[nodiscard]] Group group_at(const Graph& graph, const Machine& machine, std::span<const Node* const> nodes,
+                             std::span<const std::vector<ValueId>> deaths = {}, const Facts& facts = {});
 
 }  // namespace hdfg::loops
