@@ -26,6 +26,7 @@ class SourceWriter {
         statements_(module, config, names_, exprs_) {
     exprs_.runtime_files = {"memory.h"};
     if (constants.has_file()) exprs_.runtime_files.insert("weights.h");
+    if (!plan_.slots.empty()) exprs_.runtime_files.insert("arena.h");
     for (const BufferId buffer : constants.in_source) {
       if (!is_stored_as_bits(module.buffer(buffer).type)) exprs_.embedded.insert(buffer);
     }
@@ -39,11 +40,12 @@ class SourceWriter {
     const Code run = run_function();
     const Code setup = with_declarations(module_.setup);
     const Code reset = with_declarations(module_.reset);
+    const Code reserve = has_layout() ? reserve_function() : Code();
     Code code = instance();
     code.add("\nnamespace {\n");
     code.append(arrays());
     code.append(statements_.functions);
-    if (has_layout()) code.append(reserve_function());
+    code.append(reserve);
     code.add("}  // namespace\n");
     code.append(create_function(setup));
     code.line("\nvoid {0}_destroy({0}_instance* self) {{ delete self; }}\n", name_);
@@ -89,7 +91,7 @@ class SourceWriter {
       members.add("rt::Memory kept;  // State, and what is computed from constants.");
     if (has_arena()) members.add("rt::Memory arena;  // Temporaries.");
     if (!plan_.slots.empty())
-      members.line("int64_t slots[{}] = {{}};  // Offsets in the arena.", plan_.slots.size());
+      members.line("rt::Offsets<{}, {}> slots;  // Where they lie in it.", plan_.slots.size(), size_count_);
     Code code;
     code.block(fmt::format("struct {}_instance", name_), members, ";");
     return code;
@@ -212,15 +214,36 @@ class SourceWriter {
     return texts;
   }
 
+  Code arrangement() {
+    std::map<std::string, size_t> positions;
+    Code sizes;
+    Code slots;
+    for (const std::vector<BufferId>& tenants : plan_.slots) {
+      const auto [size, is_new] =
+          positions.try_emplace(bytes_of(largest_in(module_, tenants)), positions.size());
+      if (is_new) sizes.add(size->first + ",");
+      const Life life = plan_.life_of(tenants);
+      slots.verbatim(fmt::format("{{{}, {}, {}}},  // {}{}", life.first, life.last, size->second,
+                                 names_.buffer(tenants.front()), tenants.size() > 1 ? " and others" : ""));
+    }
+    size_count_ = positions.size();
+    Code code;
+    const std::string sizes_name = names_.new_global("sizes");
+    const std::string slots_name = names_.new_global("slots");
+    code.block(fmt::format("const rt::Size {}[] =", sizes_name), sizes, ";");
+    code.comment("The first and the last step that need each slot, and which size it has.");
+    code.block(fmt::format("static constexpr rt::Slot {}[] =", slots_name), slots, ";");
+    code.line("layout.add({{self->slots.arrange({}, {})}});", slots_name, sizes_name);
+    return code;
+  }
+
   Code reserve_function() {
     names_.used = {};
     Code layout;
     layout.line("rt::Layout layout({});", plan_.fixed.bytes);
     for (const std::string& bytes : distinct_bytes(run_buffers(module_)))
       layout.line("layout.admit({});", bytes);
-    for (size_t slot = 0; slot < plan_.slots.size(); ++slot) {
-      layout.line("self->slots[{}] = layout.add({{{}}});", slot, joined(distinct_bytes(plan_.slots[slot])));
-    }
+    if (!plan_.slots.empty()) layout.append(arrangement());
     Code body;
     if (names_.used.indices.contains(kWorkers)) body.add("const rt::Size workers = self->workers;");
     body.append(layout);
@@ -301,6 +324,7 @@ class SourceWriter {
   const std::string& name_;
   MemoryPlan plan_;
   std::map<BufferId, size_t> slot_of_;
+  size_t size_count_ = 0;
   Names names_;
   ExprPrinter exprs_;
   StatementPrinter statements_;

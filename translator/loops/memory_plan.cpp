@@ -1,51 +1,61 @@
 #include "translator/loops/memory_plan.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "translator/runtime/arena.h"
 
 namespace hdfg::loops {
 namespace {
 
-/// The first and the last statement of the run that need a buffer.
-struct Life {
-  BufferId buffer;
-  int first;
-  int last;
+static_assert(kAlignment == rt::kAlignment);
 
-  [[nodiscard]] bool meets(const Life& other) const { return first <= other.last && other.first <= last; }
-};
+using Slots = std::vector<std::vector<BufferId>>;
+using BytesOf = std::function<int64_t(BufferId)>;
 
 class LifeFinder {
  public:
   explicit LifeFinder(const Module& module) : module_(module) {}
 
-  void walk(const Body& body) {
+  /// Gives the temporaries that the body uses.
+  std::set<BufferId> walk(const Body& body) {
+    std::set<BufferId> used;
     for (const Statement& statement : body) {
-      const int start = ++now_;
+      const int start = steps_++;
       BufferUses uses;
       add_uses(module_, statement, uses);
-      for (const BufferId buffer : uses.all) {
-        if (module_.buffer(buffer).storage != Storage::Scratch) continue;
-        lives.try_emplace(buffer, Life{buffer, start, start}).first->second.last = start;
+      std::erase_if(uses.all, [&](BufferId id) { return module_.buffer(id).storage != Storage::Scratch; });
+      for (const BufferId buffer : uses.all)
+        lives.try_emplace(buffer, Life{start, start}).first->second.last = start;
+      for (const Body* held : bodies_of(statement)) uses.all.merge(walk(*held));
+      if (statement.as<For>() != nullptr) {
+        // The next pass may need what came from before the loop.
+        for (const BufferId buffer : uses.all) {
+          if (Life& life = lives.at(buffer); life.first < start) life.last = steps_ - 1;
+        }
       }
-      for (const Body* held : bodies_of(statement)) walk(*held);
-      if (statement.as<For>() == nullptr) continue;
-      // The next pass may need what came from before the loop.
-      for (auto& [buffer, life] : lives) {
-        if (life.first < start && life.last >= start) life.last = now_;
-      }
+      used.merge(uses.all);
     }
+    return used;
   }
 
   std::map<BufferId, Life> lives;
 
  private:
   const Module& module_;
-  int now_ = 0;
+  int steps_ = 0;
 };
 
-int64_t aligned_bytes(const Buffer& buffer) {
+/// A negative axis counts as empty.
+Dim bytes_in(const Buffer& buffer) {
   Dim bytes = static_cast<int64_t>(byte_size(buffer.type));
   for (const Dim& size : buffer.shape) bytes = bytes * max(size, 0);
+  return bytes;
+}
+
+int64_t aligned_bytes(const Buffer& buffer, const SymbolValues& symbols = {}, int64_t workers = 1) {
+  const Dim bytes = substitute_indices(substitute_symbols(bytes_in(buffer), symbols), {{kWorkers, workers}});
+  ensure(bytes.is_constant(), "a buffer's size depends only on the symbols and the workers");
   if (bytes.offset() > kMaxTensorBytes) {
     throw Error({}, "'{}' is {}, which is more than the limit of {} GiB for a tensor", buffer.name,
                 describe(buffer.type, buffer.shape), kMaxTensorBytes >> 30);
@@ -53,44 +63,62 @@ int64_t aligned_bytes(const Buffer& buffer) {
   return (bytes.offset() + kAlignment - 1) / kAlignment * kAlignment;
 }
 
-/// Largest first, each at the lowest offset that is free for its whole life.
-Region place_fixed(const Module& module, std::vector<Life> lives) {
-  const auto bytes_of = [&](const Life& life) { return aligned_bytes(module.buffer(life.buffer)); };
-  std::ranges::stable_sort(lives, std::greater<>(), bytes_of);
-  Region region;
-  std::multimap<int64_t, std::pair<Life, int64_t>> placed;  // From its start, to a buffer and its end.
-  for (const Life& life : lives) {
-    const int64_t bytes = bytes_of(life);
-    int64_t offset = 0;
-    for (const auto& [start, other] : placed) {
-      if (start >= offset + bytes) break;
-      if (life.meets(other.first)) offset = std::max(offset, other.second);
-    }
-    placed.emplace(offset, std::pair(life, offset + bytes));
-    region.offsets.emplace(life.buffer, offset);
-    region.bytes = std::max(region.bytes, offset + bytes);
-  }
-  return region;
-}
-
-/// In order of birth, each into a free slot: one whose last tenant had as many elements, if there is one.
-std::vector<std::vector<BufferId>> place_in_slots(const Module& module, std::vector<Life> lives) {
-  std::ranges::stable_sort(lives, {}, &Life::first);
-  std::vector<std::vector<BufferId>> slots;
-  std::vector<int> busy_until;
-  const auto count_of = [&](BufferId buffer) { return product(module.buffer(buffer).shape); };
-  for (const Life& life : lives) {
-    size_t chosen = slots.size();
-    for (size_t slot = 0; slot < slots.size(); ++slot) {
-      if (busy_until[slot] >= life.first) continue;
-      if (chosen == slots.size() || count_of(slots[slot].back()) == count_of(life.buffer)) chosen = slot;
-    }
-    slots.resize(std::max(slots.size(), chosen + 1));
-    busy_until.resize(slots.size());
-    slots[chosen].push_back(life.buffer);
-    busy_until[chosen] = life.last;
+/// A temporary follows one of its size that died in the step before, whose memory is still in the cache.
+/// Where there are too many to fit one by one, it follows the last to die of about its size.
+Slots slots_for(const Module& module, const std::map<BufferId, Life>& lives) {
+  std::vector<std::pair<int, BufferId>> births;
+  births.reserve(lives.size());
+  for (const auto& [buffer, life] : lives) births.emplace_back(life.first, buffer);
+  std::ranges::sort(births);
+  const bool is_crowded = std::ssize(lives) > rt::kMostFittedSlots;
+  std::map<Dim, std::multimap<int, size_t>> busy_until;  // The slots of each size.
+  Slots slots;
+  for (const auto& [birth, id] : births) {
+    Dim size = bytes_in(module.buffer(id));
+    if (size.is_constant()) size = aligned_bytes(module.buffer(id));
+    if (size.is_constant() && is_crowded) size = static_cast<int64_t>(std::bit_ceil<uint64_t>(size.offset()));
+    std::multimap<int, size_t>& similar = busy_until[size];
+    const auto busy = similar.lower_bound(birth);
+    const bool follows = busy != similar.begin() && (is_crowded || std::prev(busy)->first == birth - 1);
+    const size_t slot = follows ? similar.extract(std::prev(busy)).mapped() : slots.size();
+    if (!follows) slots.emplace_back();
+    slots[slot].push_back(id);
+    similar.emplace(lives.at(id).last, slot);
   }
   return slots;
+}
+
+Region place_slots(const Module& module, const MemoryPlan& plan, const Slots& slots,
+                   const BytesOf& bytes_of) {
+  std::vector<rt::Slot> table;
+  std::vector<rt::Size> sizes;
+  for (const std::vector<BufferId>& tenants : slots) {
+    const Life life = plan.life_of(tenants);
+    table.push_back({life.first, life.last, static_cast<int>(sizes.size())});
+    sizes.emplace_back(bytes_of(largest_in(module, tenants)));
+  }
+  std::vector<rt::Block> blocks(slots.size());
+  std::vector<int64_t> offsets(slots.size());
+  Region arena;
+  arena.bytes =
+      rt::place(table.data(), static_cast<int>(table.size()), sizes.data(), blocks.data(), offsets.data())
+          .value;
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    for (const BufferId buffer : slots[slot]) arena.offsets.emplace(buffer, offsets[slot]);
+  }
+  return arena;
+}
+
+int64_t peak_of_live_bytes(const std::map<BufferId, Life>& lives, const BytesOf& bytes_of) {
+  std::map<int, int64_t> changes;
+  for (const auto& [buffer, life] : lives) {
+    changes[life.first] += bytes_of(buffer);
+    changes[life.last + 1] -= bytes_of(buffer);
+  }
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (const auto& [step, change] : changes) peak = std::max(peak, live += change);
+  return peak;
 }
 
 }  // namespace
@@ -100,6 +128,16 @@ void Region::append(const Module& module, BufferId buffer) {
   bytes += aligned_bytes(module.buffer(buffer));
 }
 
+std::vector<const Statement*> steps_of(const Module& module) {
+  std::vector<const Statement*> steps;
+  for_each_statement(module.run, [&](const Statement& statement) { steps.push_back(&statement); });
+  return steps;
+}
+
+BufferId largest_in(const Module& module, const std::vector<BufferId>& slot) {
+  return std::ranges::max(slot, {}, [&](BufferId id) { return bytes_in(module.buffer(id)).offset(); });
+}
+
 MemoryPlan plan_memory(const Module& module) {
   MemoryPlan plan;
   for (const Storage storage : {Storage::State, Storage::Prepared}) {
@@ -107,13 +145,42 @@ MemoryPlan plan_memory(const Module& module) {
   }
   LifeFinder finder(module);
   finder.walk(module.run);
-  std::vector<Life> fixed;
-  std::vector<Life> symbolic;
-  for (const auto& [buffer, life] : finder.lives)
-    (constant_sizes(module.buffer(buffer).shape) ? fixed : symbolic).push_back(life);
-  plan.fixed = place_fixed(module, std::move(fixed));
-  plan.slots = place_in_slots(module, std::move(symbolic));
+  plan.lives = std::move(finder.lives);
+  Slots slots = slots_for(module, plan.lives);
+  const auto is_fixed = [&](const auto& life) {
+    return constant_sizes(module.buffer(life.first).shape).has_value();
+  };
+  if (std::ranges::all_of(plan.lives, is_fixed)) {
+    plan.fixed =
+        place_slots(module, plan, slots, [&](BufferId id) { return aligned_bytes(module.buffer(id)); });
+  } else {
+    plan.slots = std::move(slots);
+  }
   return plan;
+}
+
+MemoryUse memory_use(const Module& module, const MemoryPlan& plan, const SymbolValues& symbols,
+                     int64_t workers) {
+  const BytesOf bytes_of = [&](BufferId id) { return aligned_bytes(module.buffer(id), symbols, workers); };
+  const Region arena = plan.slots.empty() ? plan.fixed : place_slots(module, plan, plan.slots, bytes_of);
+  MemoryUse use;
+  use.arena_bytes = arena.bytes;
+  use.peak_bytes = peak_of_live_bytes(plan.lives, bytes_of);
+  for (const auto& [buffer, offset] : arena.offsets) {
+    use.temporaries[buffer] = {offset, bytes_of(buffer)};
+    use.no_reuse_bytes += bytes_of(buffer);
+  }
+  for (const auto& [buffer, offset] : plan.kept.offsets) {
+    use.kept[buffer] = {offset, bytes_of(buffer)};
+    (module.buffer(buffer).storage == Storage::State ? use.state_bytes : use.prepared_bytes) +=
+        bytes_of(buffer);
+  }
+  std::set<BufferId> read_later = uses_of(module, module.run).all;
+  read_later.merge(uses_of(module, module.reset).all);
+  for (const BufferId buffer : read_later) {
+    if (module.buffer(buffer).storage == Storage::Constant) use.constant_bytes += bytes_of(buffer);
+  }
+  return use;
 }
 
 }  // namespace hdfg::loops
