@@ -1,0 +1,93 @@
+#include "translator/loops/winograd_form.h"
+
+#include <algorithm>
+
+#include "hdfg/passes/analysis.h"
+
+namespace hdfg::loops {
+namespace {
+
+/// Whether a step of the taps moves the input as a step of the results does.
+bool slides_along(const Expr& input, const Range& results, const Range& taps) {
+  const auto stepped = [&](const Range& range) {
+    return substitute_indices(input, {{range.index, Dim::index(range.index) + 1}});
+  };
+  return extent_of(taps) == Dim(3) && uses_index(input, taps.index) && stepped(results) == stepped(taps);
+}
+
+/// Narrows the box to where `margin` is not negative, and says whether that is a box.
+bool narrow_box_to_margin(std::array<Range, 2>& box, const Dim& margin) {
+  for (Range& side : box) {
+    const std::optional<Linear> parts = linear_in_index(margin, side.index);
+    if (!parts || has_indices(parts->rest) || (parts->slope != 1 && parts->slope != -1)) continue;
+    if (parts->slope == 1) side.begin = poly(max(*as_dim(side.begin), -parts->rest));
+    if (parts->slope == -1) side.end = poly(min(*as_dim(side.end), parts->rest + 1));
+    return true;
+  }
+  return false;
+}
+
+/// Narrows the box to where `condition` has the value `holds`, and says whether that is a box.
+bool narrow_box(std::array<Range, 2>& box, const Expr& condition, bool holds) {
+  const Op op = condition->op;
+  const std::vector<Expr>& args = condition->args;
+  if (op == Op::Not) return narrow_box(box, args[0], !holds);
+  if (op == (holds ? Op::And : Op::Or))
+    return narrow_box(box, args[0], holds) && narrow_box(box, args[1], holds);
+  const bool is_less = op == Op::Less || op == Op::LessEqual;
+  const bool is_greater = op == Op::Greater || op == Op::GreaterEqual;
+  if ((!is_less && !is_greater) || !as_dim(args[0]) || !as_dim(args[1])) return false;
+  const Dim margin = (*as_dim(args[0]) - *as_dim(args[1])) * (is_greater ? 1 : -1) -
+                     (op == Op::Less || op == Op::Greater ? 1 : 0);
+  return narrow_box_to_margin(box, holds ? margin : -margin - 1);
+}
+
+}  // namespace
+
+std::optional<Convolution3x3> convolution_3x3_of(const Module& module, const Nest& nest, const Expr& sum) {
+  Ranges depth = ranges_of(sum);
+  if (body_of(sum)->op != Op::Mul || depth.size() != 3) return std::nullopt;
+  Expr input = body_of(sum)->args[0];
+  Expr weight = body_of(sum)->args[1];
+  const auto is_sliding = [&](const Expr& factor) {
+    return std::ranges::any_of(nest.ranges, [&](const Range& results) {
+      return std::ranges::any_of(depth,
+                                 [&](const Range& taps) { return slides_along(factor, results, taps); });
+    });
+  };
+  if (!is_sliding(input)) std::swap(input, weight);
+
+  Ranges images;
+  Ranges filters;
+  std::vector<SlidingAxis> axes;
+  for (const Range& range : nest.ranges) {
+    const auto taps =
+        std::ranges::find_if(depth, [&](const Range& row) { return slides_along(input, range, row); });
+    if (uses_index(weight, range.index)) {
+      filters.push_back(range);
+    } else if (taps == depth.end()) {
+      images.push_back(range);
+    } else {
+      axes.push_back({range, *taps});
+      depth.erase(taps);
+    }
+  }
+  if (axes.size() != 2 || filters.size() != 1 || uses_index(input, filters[0].index) ||
+      weight->op != Op::Read || !is_known_at_setup(module, weight, joined(filters, ranges_of(sum)))) {
+    return std::nullopt;
+  }
+  return Convolution3x3{sum, input, weight, images, {axes[0], axes[1]}, depth[0], filters[0]};
+}
+
+std::optional<BoxedRead> as_boxed_read(const Expr& value, const std::array<Range, 2>& whole) {
+  if (value->op == Op::Read) return BoxedRead{value, whole};
+  if (value->op != Op::Select) return std::nullopt;
+  const bool is_read_first = value->args[2] == zero(value->type);
+  std::array<Range, 2> box = whole;
+  if ((!is_read_first && value->args[1] != zero(value->type)) ||
+      !narrow_box(box, value->args[0], is_read_first))
+    return std::nullopt;
+  return as_boxed_read(value->args[is_read_first ? 1 : 2], box);
+}
+
+}  // namespace hdfg::loops
