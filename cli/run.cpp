@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/design_options.h"
+#include "cli/pass_options.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/notation.h"
 #include "translator/run/compare.h"
@@ -19,7 +20,7 @@ struct Options {
   std::vector<std::string> input_files;
   std::optional<int64_t> steps;
   std::string output;
-  std::optional<int64_t> level;
+  PassOptions passes;
   bool check = false;
   std::string expected;
   Tolerance tolerance;
@@ -109,10 +110,9 @@ void run(const Options& options) {
   if (options.seed && !options.random) throw UsageError("--seed needs --random");
   const auto [program, feed] = prepare(options);
   const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
-  TranslateOptions target{.target = options.target,
-                          .optimize = options.level != 0,
-                          .include_folders = options.design.include_folders(),
-                          .origin = origin_of(options.design.path())};
+  TranslateOptions target = options.passes.applied_to({.target = options.target,
+                                                       .include_folders = options.design.include_folders(),
+                                                       .origin = origin_of(options.design.path())});
   if (options.target != kReferenceTarget) {
     target = with_config(target);
     options.design.warn(translation_warnings(program, target));
@@ -167,7 +167,7 @@ void declare(Command& command, Options& options) {
   command.option({"--tolerance", "X", "For both, as a share of a tensor's largest magnitude; 1e-4 for f32"},
                  options.tolerance);
   command.flag("--bench", "Print the time of one run, instead of the results", options.bench);
-  command.option({"-O", "LEVEL", "-O0 translates each equation to plain loops of its own"}, options.level, 0);
+  options.passes.declare(command);
   options.design.declare(command);
 }
 

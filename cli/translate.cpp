@@ -4,6 +4,9 @@
 #include <filesystem>
 
 #include "cli/design_options.h"
+#include "cli/pass_options.h"
+#include "translator/cpp/cpp.h"
+#include "translator/cpp/pipeline.h"
 
 namespace hdfg {
 namespace {
@@ -13,27 +16,40 @@ struct Options {
   std::string target;
   std::string folder;
   std::string name;
-  std::optional<int64_t> level;
+  PassOptions passes;
+  std::string dump_after;
+  bool list_passes = false;
   bool list_targets = false;
 };
 
+void list_passes() {
+  for (const cpp::Stage& stage : cpp::all_stages())
+    print_result(
+        fmt::format("{:24} {}{}\n", stage.name, stage.summary, stage.is_optional ? "" : " (always runs)"));
+}
+
 void run(const Options& options) {
+  if (options.list_passes) return list_passes();
+  const bool dumps = !options.dump_after.empty();
   if (options.list_targets) {
     for (const std::string& target : list_targets()) print_result(target + '\n');
     return;
   }
   const std::string stem = std::filesystem::path(options.design.path()).stem();
-  if (options.target.empty()) throw UsageError("--target is required; --list-targets names the choices");
-  if (options.folder.empty()) throw UsageError("-o DIR is required");
+  if (options.target.empty() && !dumps)
+    throw UsageError("--target is required; --list-targets names the choices");
+  if (options.folder.empty() && !dumps) throw UsageError("-o DIR is required");
   const Program program = options.design.load();
-  const TranslateOptions target =
-      with_config({.target = options.target,
-                   .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
-                   .optimize = options.level != 0,
-                   .include_folders = options.design.include_folders(),
-                   .origin = origin_of(options.design.path()),
-                   .shares_weights = true});
+  const TranslateOptions target = with_config(
+      options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
+                                 .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
+
+                                 .include_folders = options.design.include_folders(),
+                                 .origin = origin_of(options.design.path()),
+                                 .shares_weights = true}));
   options.design.warn(translation_warnings(program, target));
+  if (dumps) print_result(cpp::dump_after(options.dump_after, program, *target.config, target));
+  if (options.folder.empty()) return;
   const std::vector<OutputFile> outputs = translate(program, target);
   std::vector<FileToWrite> files;
   files.reserve(outputs.size());
@@ -55,7 +71,10 @@ int main(int argc, char** argv) {
   command.option(
       {"--name", "NAME", "The files' stem and the functions' prefix; by default the design's stem"},
       options.name);
-  command.option({"-O", "LEVEL", "-O0 gives each equation plain loops of its own"}, options.level, 0);
+  options.passes.declare(command);
+  command.option({"--dump-after", "PASS", "Print the program as that pass of the cpp target leaves it"},
+                 options.dump_after);
+  command.flag("--list-passes", "Print the passes of the cpp target, in order", options.list_passes);
   command.flag("--list-targets", "Print the built-in targets", options.list_targets);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });

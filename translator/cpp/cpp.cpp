@@ -1,27 +1,14 @@
 #include "translator/cpp/cpp.h"
 
-#include "hdfg/passes/passes.h"
+#include "hdfg/print/listing.h"
 #include "hdfg/resources.h"
 #include "translator/config/idle_rules.h"
-#include "translator/cpp/components.h"
 #include "translator/cpp/interface.h"
+#include "translator/cpp/pipeline.h"
 #include "translator/cpp/source.h"
-#include "translator/loops/lower.h"
 
 namespace hdfg::cpp {
 namespace {
-
-loops::Machine machine_for(const TargetConfig& config, const MappedProgram& mapped, bool optimize) {
-  return {
-      .schedules = optimize,
-      .has_vectors =
-          [&config](Op op, DType type) {
-            const OpRule* rule = config.rule_for(op, type);
-            return rule != nullptr && rule->takes_vectors;
-          },
-      .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); },
-      .rule_of = [&mapped](const Graph& callee) -> const ComponentRule& { return mapped.rules.at(&callee); }};
-}
 
 /// Appends a file of translator/runtime, after those that it includes.
 void add_runtime_file(const std::string& file, std::set<std::string>& done, std::string& text) {
@@ -53,10 +40,8 @@ std::string write_runtime(const std::set<std::string>& files, const std::string&
   return text;
 }
 
-}  // namespace
-
-Translation translate_to_cpp(const Program& program, const TargetConfig& config,
-                             const TranslateOptions& options) {
+MappedProgram graph_after(std::string_view last, const Program& program, const TargetConfig& config,
+                          const TranslateOptions& options) {
   const std::string& name = options.name;
   if (config.writer != "cpp")
     throw Error(config.at, "this config is for the {} writer, not for cpp", config.writer);
@@ -66,9 +51,21 @@ Translation translate_to_cpp(const Program& program, const TargetConfig& config,
   }
   check_operators(config);
   refuse_misspelt_operations(config, program);
-  const MappedProgram mapped = flatten_to_rules(program, config, name);
-  loops::Module module =
-      lower(run_passes(mapped.program, options.optimize), machine_for(config, mapped, options.optimize));
+  MappedProgram mapped = flatten_to_rules(program, config, name);
+  mapped.program = rewritten(std::move(mapped.program), options, last);
+  return mapped;
+}
+
+}  // namespace
+
+Plan plan_for_cpp(const Program& program, const TargetConfig& config, const TranslateOptions& options) {
+  MappedProgram mapped = graph_after({}, program, config, options);
+  loops::Module module = lowered(mapped, config, options);
+  return {std::move(mapped.program), std::move(module)};
+}
+
+std::vector<OutputFile> write_cpp(const loops::Module& module, const TargetConfig& config,
+                                  const std::string& name) {
   Constants constants = place_constants(module);
   const bool has_weights = constants.has_file();
   WrittenSource source = write_source(module, constants, config, name);
@@ -77,7 +74,23 @@ Translation translate_to_cpp(const Program& program, const TargetConfig& config,
                                    {name + ".runtime.h", write_runtime(source.runtime_files, name)},
                                    {name + ".json", write_manifest(module, name, has_weights)}};
   if (has_weights) files.push_back({name + ".weights", "", std::move(constants.file)});
+  return files;
+}
+
+Translation translate_to_cpp(const Program& program, const TargetConfig& config,
+                             const TranslateOptions& options) {
+  loops::Module module = plan_for_cpp(program, config, options).module;
+  std::vector<OutputFile> files = write_cpp(module, config, options.name);
   return {std::move(module), std::move(files)};
+}
+
+std::string dump_after(const std::string& pass, const Program& program, const TargetConfig& config,
+                       const TranslateOptions& options) {
+  const Stage stage = find_stage(pass);
+  const MappedProgram mapped = graph_after(pass, program, config, options);
+  if (stage.rewrite != nullptr) return listing(mapped.program);
+  const loops::Module module = lowered(mapped, config, options, pass);
+  return write_source(module, place_constants(module), config, options.name).text;
 }
 
 }  // namespace hdfg::cpp

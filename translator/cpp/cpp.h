@@ -18,4 +18,18 @@ struct Translation {
 [[nodiscard]] Translation translate_to_cpp(const Program& program, const TargetConfig& config,
                                            const TranslateOptions& options);
 
+/// Its two halves, for those who study or change the loops in between.
+struct Plan {
+  Program program;  ///< As the passes left it.
+  loops::Module module;
+};
+[[nodiscard]] Plan plan_for_cpp(const Program& program, const TargetConfig& config,
+                                const TranslateOptions& options);
+[[nodiscard]] std::vector<OutputFile> write_cpp(const loops::Module& module, const TargetConfig& config,
+                                                const std::string& name);
+
+/// The listing of the graph after the last run of that pass; for a schedule, the source with no later one.
+[[nodiscard]] std::string dump_after(const std::string& pass, const Program& program,
+                                     const TargetConfig& config, const TranslateOptions& options);
+
 }  // namespace hdfg::cpp

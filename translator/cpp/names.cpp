@@ -1,5 +1,6 @@
 #include "translator/cpp/names.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "translator/cpp/text.h"
@@ -32,6 +33,13 @@ void reserve_literals(NameSet& names, const RuleValue& value) {
 /// What joins a count to the name: two underscores in a row are reserved.
 std::string_view separator_for(std::string_view name) { return name.ends_with('_') ? "" : "_"; }
 
+template <class T>
+std::string number_of(const T& item, std::vector<T>& seen, std::string_view kind) {
+  const auto position = std::ranges::find(seen, item) - seen.begin();
+  if (position == std::ssize(seen)) seen.push_back(item);
+  return fmt::format("{}{}#", kind, position);
+}
+
 }  // namespace
 
 void Used::add(const Used& more) {
@@ -42,7 +50,8 @@ void Used::add(const Used& more) {
 
 Names::Names(const loops::Module& module, const TargetConfig& config, const std::string& prefix)
     : module_(module), indices_{{loops::kWorkers, "workers"}, {loops::kSumsPerRow, "rt::kBlockColumns"}} {
-  reserve_words(globals_, "constants lanes layout reserve_arena rt self status std weights_path workers");
+  reserve_words(globals_,
+                "constants first_failure lanes layout reserve_arena rt self status std weights_path workers");
   for (const char* suffix : {"instance", "create", "run", "state", "reset", "destroy", "message"}) {
     globals_.reserve(prefix + "_" + suffix);
   }
@@ -66,7 +75,7 @@ Names::Names(const loops::Module& module, const TargetConfig& config, const std:
   for (loops::BufferId id = 0; id < std::ssize(module.buffers); ++id) {
     const Storage storage = module.buffer(id).storage;
     if (storage <= Storage::State || (storage <= Storage::Cell && needed.contains(id))) {
-      buffers_.emplace(id, new_global(module.buffer(id).name));
+      global_buffers_.emplace(id, new_global(module.buffer(id).name));
     }
   }
 }
@@ -76,24 +85,35 @@ const std::string& Names::symbol(const std::string& name) {
   return symbols_.at(name);
 }
 
-const std::string& Names::index(const std::string& name) {
-  if (name != loops::kSumsPerRow) used.indices.insert(name);
-  return indices_.at(name);
+std::string Names::index(const std::string& name) {
+  if (name == loops::kSumsPerRow) return indices_.at(name);
+  used.indices.insert(name);
+  if (!numbered) return indices_.at(name);
+  // The workers are one of a kind: no other index may be passed in their place.
+  return number_of(name, numbered->indices, name == loops::kWorkers ? "#workers" : "#index");
 }
 
-const std::string& Names::buffer(loops::BufferId id) {
+std::string Names::buffer(loops::BufferId id) {
   used.buffers.insert(id);
-  return buffers_.at(id);
+  if (numbered) return number_of(id, numbered->buffers, "#buffer");
+  const auto local = local_buffers_.find(id);
+  return local != local_buffers_.end() ? local->second : global_buffers_.at(id);
 }
 
-const std::string& Names::declare_index(const std::string& name) {
+std::string Names::declare_index(const std::string& name) {
   scopes_.back().indices.push_back(name);
-  return indices_[name] = new_local(loops::stem_of(name));
+  indices_[name] = new_local(loops::stem_of(name));
+  return numbered ? number_of(name, numbered->indices, "#index") : indices_[name];
 }
 
-const std::string& Names::declare_buffer(loops::BufferId id) {
+std::string Names::declare_buffer(loops::BufferId id) {
+  rename_buffer(id, module_.buffer(id).name);
+  return numbered ? number_of(id, numbered->buffers, "#buffer") : local_buffers_[id];
+}
+
+void Names::rename_buffer(loops::BufferId id, std::string_view wanted) {
   scopes_.back().buffers.push_back(id);
-  return buffers_[id] = new_local(module_.buffer(id).name);
+  local_buffers_[id] = new_local(wanted);
 }
 
 void Names::close_scope() {
@@ -103,7 +123,7 @@ void Names::close_scope() {
   }
   for (const loops::BufferId id : scopes_.back().buffers) {
     used.buffers.erase(id);
-    locals_.erase(buffers_.at(id));
+    if (const auto local = local_buffers_.extract(id)) locals_.erase(local.mapped());
   }
   scopes_.pop_back();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +21,12 @@ struct Used {
   void add(const Used& more);
 };
 
+/// What some text has named, in order of first appearance.
+struct NamesInOrder {
+  std::vector<std::string> indices;
+  std::vector<loops::BufferId> buffers;
+};
+
 /// Symbols, buffers and functions have one identifier all through the file. Indices and variables have the
 /// first that is free in their scope. Asking for an identifier records a use of it.
 class Names {
@@ -28,18 +35,22 @@ class Names {
   Names(const loops::Module& module, const TargetConfig& config, const std::string& prefix);
 
   const std::string& symbol(const std::string& name);
-  const std::string& index(const std::string& name);
-  const std::string& buffer(loops::BufferId id);
+  std::string index(const std::string& name);
+  std::string buffer(loops::BufferId id);
   std::string new_global(const std::string& wanted);
+  [[nodiscard]] bool is_global(loops::BufferId id) const { return global_buffers_.contains(id); }
 
   /// These last until the scope closes, and are not uses.
-  const std::string& declare_index(const std::string& name);
-  const std::string& declare_buffer(loops::BufferId id);
+  std::string declare_index(const std::string& name);
+  std::string declare_buffer(loops::BufferId id);
+  void rename_buffer(loops::BufferId id, std::string_view wanted);
   void open_scope() { scopes_.emplace_back(); }
   /// Forgets the uses of what the scope declared.
   void close_scope();
 
   Used used;
+  /// While there is one, indices and buffers are called by their positions in it.
+  std::optional<NamesInOrder> numbered;
 
  private:
   struct Scope {
@@ -55,7 +66,8 @@ class Names {
   std::vector<Scope> scopes_;
   std::map<std::string, std::string> symbols_;
   std::map<std::string, std::string> indices_;
-  std::map<loops::BufferId, std::string> buffers_;
+  std::map<loops::BufferId, std::string> global_buffers_;
+  std::map<loops::BufferId, std::string> local_buffers_;
 };
 
 }  // namespace hdfg::cpp

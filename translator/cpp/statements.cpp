@@ -12,9 +12,6 @@ namespace {
 
 using namespace loops;
 
-/// The time to compile one function grows faster than its length.
-constexpr size_t kMostInlinedKernels = 300;
-
 /// `not condition`, as one would write it.
 Expr opposite(const Expr& condition) {
   const Op op = condition->op;
@@ -47,14 +44,6 @@ bool may_overflow(const For& loop) {
   };
   return (loop.step != 1 || loop.downward) &&
          (loop.step > kLimit || is_wild(loop.range.begin) || is_wild(loop.range.end));
-}
-
-bool has_loops(const Body& body) {
-  bool found = false;
-  for_each_statement(body, [&](const Statement& statement) {
-    found = found || (statement.as<If>() == nullptr && !bodies_of(statement).empty());
-  });
-  return found;
 }
 
 }  // namespace
@@ -153,8 +142,11 @@ void StatementPrinter::add(Code& code, const Store& store) {
 }
 
 void StatementPrinter::add(Code& code, const Require& require) {
-  code.line("if ({}) return {};", exprs_.print(opposite(require.condition)).text,
-            kFirstFailure + require.failure);
+  const std::string status = first_failure_ == kNone ? std::to_string(kFirstFailure + require.failure)
+                             : require.failure == first_failure_
+                                 ? "first_failure"
+                                 : fmt::format("first_failure + {}", require.failure - first_failure_);
+  code.line("if ({}) return {};", exprs_.print(opposite(require.condition)).text, status);
 }
 
 std::string StatementPrinter::loop_head(const For& loop, const std::string& index) {
@@ -309,53 +301,5 @@ void StatementPrinter::add(Code& code, const External& external) {
 }
 
 void StatementPrinter::add(Code& code, const Comment& comment) { code.comment(comment.text); }
-
-/// The type and the name of each thing from outside that the kernel's text has used: sizes, inputs, then
-/// outputs.
-std::vector<std::pair<std::string, std::string>> StatementPrinter::parameters_of(const Kernel& kernel) {
-  const Used used = names_.used;
-  std::vector<std::pair<std::string, std::string>> parameters;
-  for (const std::string& index : used.indices) parameters.emplace_back("int64_t", names_.index(index));
-  for (const std::string& symbol : module_.symbols) {
-    if (used.symbols.contains(symbol)) parameters.emplace_back("int64_t", names_.symbol(symbol));
-  }
-  const std::set<BufferId> written = uses_of(module_, kernel.body).written;
-  for (const bool is_written : {false, true}) {
-    for (const BufferId buffer : used.buffers) {
-      if (exprs_.embedded.contains(buffer) || written.contains(buffer) != is_written) continue;
-      const std::string type = exprs_.type(module_.buffer(buffer).type);
-      parameters.emplace_back(is_written ? type + "* __restrict" : "const " + type + "*",
-                              names_.buffer(buffer));
-    }
-  }
-  return parameters;
-}
-
-void StatementPrinter::add(Code& code, const Invoke& invoke) {
-  const Kernel& kernel = module_.kernels[invoke.kernel];
-  Used outside = std::exchange(names_.used, {});
-  Code body = print(kernel.body);
-  std::vector<std::string> parameters;
-  std::vector<std::string> arguments;
-  for (const auto& [type, name] : parameters_of(kernel)) {
-    parameters.push_back(fmt::format("{} {}", type, name));
-    arguments.push_back(name);
-  }
-  outside.add(names_.used);
-  names_.used = std::move(outside);
-  if (body.empty()) return;
-
-  const std::string name = names_.new_global("compute_" + kernel.name);
-  const bool fails = can_fail(kernel.body);
-  const bool is_inlined = !has_loops(kernel.body) && module_.kernels.size() <= kMostInlinedKernels;
-  if (fails) body.add("return 0;");
-  for (const std::string& comment : kernel.comments) functions.comment(comment);
-  functions.block(fmt::format("{}{} {}({})", is_inlined ? "" : "HDFG_KERNEL ", fails ? "int" : "void", name,
-                              joined(parameters)),
-                  body);
-  functions.add();
-  const std::string call = fmt::format("{}({})", name, joined(arguments));
-  code.add(fails ? "if (const int status = " + call + ") return status;" : call + ";");
-}
 
 }  // namespace hdfg::cpp

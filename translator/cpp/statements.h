@@ -41,7 +41,6 @@ class StatementPrinter {
   std::string runtime_name(const loops::RuntimeName& name);
   std::string arguments_text(const std::vector<loops::Argument>& arguments);
   std::string count_of(loops::BufferId buffer);
-  std::vector<std::pair<std::string, std::string>> parameters_of(const loops::Kernel& kernel);
 
   void add(Code& code, const loops::Declare& declare);
   void add(Code& code, const loops::Bind& bind);
@@ -63,10 +62,34 @@ class StatementPrinter {
   void add(Code& code, const loops::External& external);
   static void add(Code& code, const loops::Comment& comment);
 
+  // In kernel_functions.cpp.
+  struct Twin {
+    size_t family;
+    NamesInOrder names;
+    int first_failure;
+  };
+  /// Kernels that one function serves, and its parameters. Positions are those in each one's `names`.
+  struct Family {
+    std::vector<size_t> kernels;
+    std::optional<std::string> function;  ///< Once it is printed. Empty if there is nothing to do.
+    std::vector<size_t> indices;
+    std::vector<std::string> symbols;
+    std::vector<size_t> buffers;
+    std::vector<loops::BufferId> constants;  ///< Those that it names, and is not given.
+  };
+  void find_twins();
+  [[nodiscard]] std::vector<loops::BufferId> counterparts(const Twin& twin, loops::BufferId buffer) const;
+  Code print_function_body(size_t index, std::vector<std::string>& parameters);
+  void add_function(size_t index);
+
   const loops::Module& module_;
   const TargetConfig& config_;
   Names& names_;
   ExprPrinter& exprs_;
+  std::vector<Twin> twins_;  ///< One for each kernel.
+  std::vector<Family> families_;
+  /// In a function that several kernels share, the failure that its caller gives the status of.
+  int first_failure_ = kNone;
 };
 
 }  // namespace hdfg::cpp

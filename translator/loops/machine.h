@@ -23,7 +23,7 @@ struct Machine {
   /// Whether it can run a VectorReduce of this kind.
   std::function<bool(Reduction)> joins_lanes = {};
   /// Less work than this is never a Parallel.
-  double least_shared_cycles = 80000;
+  double least_shared_cycles = 8000;
   /// The rule for the callee of a call that is left in the graph.
   std::function<const ComponentRule&(const Graph&)> rule_of = {};
   std::set<Schedule> disabled = {};

@@ -9,6 +9,7 @@
 #include "translator/cpp/interface.h"
 #include "translator/cpp/statements.h"
 #include "translator/run/process.h"
+#include "translator/run/step_timers.h"
 
 namespace hdfg {
 namespace {
@@ -30,10 +31,14 @@ std::string entry_source(const loops::Module& module, const TargetConfig& config
 }
 
 /// Gives the path of the shared library.
-std::string build(const TemporaryFolder& folder, const TargetConfig& config) {
-  std::vector<std::string> words = cpp_compiler();
-  words.insert(words.end(), {"-std=c++17", "-O3", "-march=native", "-fopenmp", "-shared", "-fPIC",
-                             folder / "model.cpp", "-o", folder / "model.so"});
+std::string build_library(const TemporaryFolder& folder, const TargetConfig& config,
+                          std::vector<std::string> words) {
+  if (words.empty()) {
+    words = cpp_compiler();
+    words.insert(words.end(), {"-O3", "-march=native", "-fopenmp"});
+  }
+  words.insert(words.end(),
+               {"-std=c++17", "-shared", "-fPIC", folder / "model.cpp", "-o", folder / "model.so"});
   // A config's imports are found beside it.
   for (const std::string& imports : config.folders) words.insert(words.end(), {"-iquote", imports});
   ProcessResult result;
@@ -68,24 +73,27 @@ class CppKernel::Loaded {
     std::vector<void*> pointers = {};
   };
 
-  Loaded(const Program& program, const SymbolValues& symbols, TranslateOptions options) : symbols_(symbols) {
+  Loaded(const Program& program, const SymbolValues& symbols, TranslateOptions options, const CppBuild& build)
+      : symbols_(symbols) {
     options.name = "model";
     options = with_config(std::move(options));
     const TargetConfig& config = *options.config;
-    cpp::Translation translation = cpp::translate_to_cpp(program, config, options);
-    module_ = std::move(translation.module);
+    cpp::Plan plan = cpp::plan_for_cpp(program, config, options);
+    module_ = std::move(plan.module);
+    if (build.times_steps) timed_scopes_ = add_step_timers(module_, *plan.program.top);
     for (const std::string& symbol : module_.symbols) {
       if (!symbols.contains(symbol))
         throw Error({}, "the size '{0}' is not known; give it with --dim {0}=SIZE", symbol);
       sizes_.push_back(symbols.at(symbol));
     }
     const TemporaryFolder folder;
-    for (OutputFile& file : translation.files) {
-      if (file.name == "model.cpp") file.bytes += entry_source(module_, config);
+    for (OutputFile& file : cpp::write_cpp(module_, config, options.name)) {
+      if (file.name == "model.cpp")
+        file.bytes += entry_source(module_, config) + timers_source(timed_scopes_.size());
       write_files(std::array{file.in(folder / "")});
     }
     // Never closed: that would unload OpenMP from under its waiting threads.
-    library_ = dlopen(build(folder, config).c_str(), RTLD_NOW | RTLD_LOCAL);
+    library_ = dlopen(build_library(folder, config, build.command).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library_ == nullptr) refuse_library(dlerror(), config);
     entry_ = function<int(void*, const int64_t*, void* const*)>("hdfg_entry");
     instance_ = {function<void*(const char*)>("model_create")((folder / "model.weights").c_str()),
@@ -137,6 +145,13 @@ class CppKernel::Loaded {
     return states;
   }
 
+  [[nodiscard]] ScopeTimes scope_times() const {
+    ScopeTimes times;
+    for (const std::string& scope : timed_scopes_)
+      times.emplace_back(scope, function<const double*()>(kTimersEntry)()[times.size()]);
+    return times;
+  }
+
  private:
   template <class Signature>
   Signature* function(const char* name) const {
@@ -154,13 +169,15 @@ class CppKernel::Loaded {
   SymbolValues symbols_;
   std::vector<int64_t> sizes_;
   loops::Module module_;
+  std::vector<std::string> timed_scopes_;
   void* library_ = nullptr;
   int (*entry_)(void*, const int64_t*, void* const*) = nullptr;
   std::unique_ptr<void, void (*)(void*)> instance_{nullptr, nullptr};
 };
 
-CppKernel::CppKernel(const Program& program, const SymbolValues& symbols, const TranslateOptions& options)
-    : loaded_(std::make_unique<Loaded>(program, symbols, options)) {}
+CppKernel::CppKernel(const Program& program, const SymbolValues& symbols, const TranslateOptions& options,
+                     const CppBuild& build)
+    : loaded_(std::make_unique<Loaded>(program, symbols, options, build)) {}
 
 CppKernel::~CppKernel() = default;
 
@@ -171,6 +188,8 @@ NamedTensors CppKernel::run(const NamedTensors& inputs) {
 }
 
 NamedTensors CppKernel::state() const { return loaded_->state(); }
+
+ScopeTimes CppKernel::scope_times() const { return loaded_->scope_times(); }
 
 std::function<void()> CppKernel::bind(const NamedTensors& inputs) {
   return [loaded = loaded_.get(), call = loaded_->prepare(inputs)] { loaded->run(call); };

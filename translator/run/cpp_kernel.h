@@ -9,13 +9,23 @@
 
 namespace hdfg {
 
+struct CppBuild {
+  /// The compiler and its options. By default `$CXX`, else `c++`, optimising for this CPU with OpenMP.
+  std::vector<std::string> command = {};
+  bool times_steps = false;
+};
+
+/// Seconds that the runs so far have spent in the kernels of a scope, without those of the scopes inside it.
+using ScopeTimes = std::vector<std::pair<std::string, double>>;
+
 /// Runs as Interpreter does, and keeps its state from one run to the next.
 class CppKernel {
  public:
-  /// `symbols` gives a size for each of the program's symbols. Builds with `$CXX`, else `c++`.
+  /// `symbols` gives a size for each of the program's symbols.
   /// Throws Error where translation refuses or no compiler starts, and InternalError for code that does not
   /// build.
-  CppKernel(const Program& program, const SymbolValues& symbols, const TranslateOptions& options = {});
+  CppKernel(const Program& program, const SymbolValues& symbols, const TranslateOptions& options = {},
+            const CppBuild& build = {});
   CppKernel(const CppKernel&) = delete;
   CppKernel& operator=(const CppKernel&) = delete;
   ~CppKernel();
@@ -29,6 +39,9 @@ class CppKernel {
   /// A call that runs the kernel once on `inputs` and does nothing else, for timing. The kernel must outlive
   /// it.
   [[nodiscard]] std::function<void()> bind(const NamedTensors& inputs);
+
+  /// In the order of the run. Needs `times_steps`.
+  [[nodiscard]] ScopeTimes scope_times() const;
 
  private:
   class Loaded;

@@ -7,5 +7,6 @@ translator_parts += {'run': files(
   'process.cpp',
   'random_tensors.cpp',
   'runner.cpp',
+  'step_timers.cpp',
   'trace.cpp',
 )}

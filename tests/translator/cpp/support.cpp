@@ -5,6 +5,7 @@
 
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/io/files.h"
+#include "translator/cpp/cpp.h"
 #include "translator/run/compare.h"
 #include "translator/run/cpp_kernel.h"
 
@@ -89,6 +90,23 @@ bool check_equals_reference(const Program& program, const SymbolValues& symbols,
                             const TranslateOptions& options) {
   CppKernel kernel(program, symbols, options);
   return check_kernel(kernel, program, symbols);
+}
+
+void check_on_every_cpu(const Program& program, const SymbolValues& symbols,
+                        const TranslateOptions& options) {
+  CHECK(check_equals_reference(program, symbols, options));
+  const std::string cache = std::string(PROJECT_ROOT) + "/tools/cached_cxx";
+  for (const std::vector<std::string>& build :
+       {std::vector<std::string>{cache, "g++", "-O1"},
+        {cache, "clang++", "-O1", "-DHDFG_VECTOR_BYTES=64", "-Wno-psabi"}}) {
+    INFO(build[1]);
+    CppKernel kernel(program, symbols, options, {.command = build});
+    CHECK(check_kernel(kernel, program, symbols));
+  }
+}
+
+std::map<loops::Schedule, int> schedules_of(const Program& program, const TranslateOptions& options) {
+  return cpp::plan_for_cpp(program, *with_config(options).config, options).module.schedules_used;
 }
 
 bool check_equals_reference(Runner& target, const Program& program, const SymbolValues& symbols) {

@@ -3,10 +3,12 @@
 
 #include <doctest/doctest.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "frontends/load.h"
+#include "translator/loops/schedule.h"
 #include "translator/run/process.h"
 #include "translator/run/runner.h"
 
@@ -27,7 +29,16 @@ namespace hdfg {
 bool check_equals_reference(const Program& program, const SymbolValues& symbols = {},
                             const TranslateOptions& options = {});
 
-/// The same for any other target.
+/// The same, built three ways: for this CPU, for the plainest with no threads, and by Clang on 64-byte
+/// vectors.
+void check_on_every_cpu(const Program& program, const SymbolValues& symbols = {},
+                        const TranslateOptions& options = {});
+
+/// How often each schedule is used.
+[[nodiscard]] std::map<loops::Schedule, int> schedules_of(const Program& program,
+                                                          const TranslateOptions& options = {});
+
+/// As `check_equals_reference`, for any other target.
 bool check_equals_reference(Runner& target, const Program& program, const SymbolValues& symbols);
 
 /// The text of `model.cpp`.

@@ -1,0 +1,116 @@
+#include "translator/cpp/pipeline.h"
+
+#include <algorithm>
+#include <array>
+
+#include "hdfg/passes/passes.h"
+#include "hdfg/verify.h"
+#include "translator/loops/lower.h"
+#include "translator/loops/verify.h"
+
+namespace hdfg::cpp {
+namespace {
+
+using loops::Schedule;
+
+struct ScheduleRow {
+  Schedule schedule;
+  std::string_view name;
+  std::string_view summary;
+};
+
+constexpr auto kScheduleRows = std::to_array<ScheduleRow>({
+    {Schedule::Products, "products", "runs sums of products on a register tile, with packed operands"},
+    {Schedule::IntegerProducts, "integer-products",
+     "multiplies small integers with dot-product instructions"},
+    {Schedule::MatrixVector, "matrix-vector", "streams a matrix past one vector, or a few"},
+    {Schedule::Distances, "distances", "runs distances between two sets of rows on a register tile"},
+    {Schedule::Winograd, "winograd", "computes 3 by 3 convolutions with fewer products"},
+    {Schedule::Windows, "windows", "runs depthwise convolutions and pools on several positions at once"},
+    {Schedule::Rows, "fuse-rows", "runs row reductions and their neighbours row by row"},
+    {Schedule::Attention, "fuse-attention", "runs products and the rows between them block by block"},
+    {Schedule::Siblings, "fuse-siblings", "runs equations over one range in one loop"},
+    {Schedule::Stencils, "fuse-stencils", "tiles chained stencils together, with halos"},
+    {Schedule::Views, "share-memory", "lets a contiguous copy share the memory of its source"},
+    {Schedule::InPlace, "in-place", "writes a result over an input that dies there"},
+});
+
+/// The table, with only the passes that will run.
+std::vector<Stage> chosen_stages(const TranslateOptions& options, std::string_view last) {
+  check_disabled_passes(options.disabled_passes);
+  std::vector<Stage> stages = all_stages();
+  while (!last.empty() && !stages.empty() && stages.back().name != last) stages.pop_back();
+  std::erase_if(stages, [&](const Stage& stage) {
+    return stage.is_optional &&
+           (!options.optimize || std::ranges::count(options.disabled_passes, stage.name) > 0);
+  });
+  return stages;
+}
+
+}  // namespace
+
+std::vector<Stage> all_stages() {
+  std::vector<Stage> stages;
+  for (const Pass& pass : all_passes())
+    stages.push_back({pass.name, pass.summary, pass.is_optional, pass.run});
+  for (const ScheduleRow& row : kScheduleRows)
+    stages.push_back({.name = row.name, .summary = row.summary, .schedule = row.schedule});
+  return stages;
+}
+
+std::string_view name_of(Schedule schedule) {
+  return std::ranges::find(kScheduleRows, schedule, &ScheduleRow::schedule)->name;
+}
+
+Stage find_stage(const std::string& name) {
+  std::vector<std::string> names;
+  for (const Stage& stage : all_stages()) {
+    if (stage.name == name) return stage;
+    names.emplace_back(stage.name);
+  }
+  const std::string advice = did_you_mean(name, names);
+  throw Error({}, "there is no pass '{}'{}", name,
+              advice.empty() ? "; hdfg-translate --list-passes names them" : advice);
+}
+
+void check_disabled_passes(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (!find_stage(name).is_optional)
+      throw Error({}, "the pass '{}' cannot be turned off: the others rely on it", name);
+  }
+}
+
+Program rewritten(Program program, const TranslateOptions& options, std::string_view last) {
+  for (const Stage& stage : chosen_stages(options, last)) {
+    if (stage.rewrite == nullptr) continue;
+    program = stage.rewrite(program);
+    try {
+      verify(program);
+    } catch (const InternalError& error) {
+      throw InternalError(fmt::format("after the pass {}: {}", stage.name, error.what()));
+    }
+  }
+  return program;
+}
+
+loops::Module lowered(const MappedProgram& mapped, const TargetConfig& config,
+                      const TranslateOptions& options, std::string_view last) {
+  loops::Machine machine{
+      .schedules = options.optimize,
+      .has_vectors =
+          [&config](Op op, DType type) {
+            const OpRule* rule = config.rule_for(op, type);
+            return rule != nullptr && rule->takes_vectors;
+          },
+      .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); },
+      .rule_of = [&mapped](const Graph& callee) -> const ComponentRule& { return mapped.rules.at(&callee); }};
+  for (const ScheduleRow& row : kScheduleRows) machine.disabled.insert(row.schedule);
+  for (const Stage& stage : chosen_stages(options, last)) {
+    if (stage.schedule) machine.disabled.erase(*stage.schedule);
+  }
+  loops::Module module = lower(mapped.program, machine);
+  loops::verify(module);
+  return module;
+}
+
+}  // namespace hdfg::cpp

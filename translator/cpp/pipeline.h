@@ -1,0 +1,41 @@
+// The table of passes that take a flat program to the loops of the cpp target.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "translator/cpp/components.h"
+#include "translator/loops/ir.h"
+#include "translator/translate.h"
+
+namespace hdfg::cpp {
+
+struct Stage {
+  std::string_view name;
+  std::string_view summary;
+  bool is_optional = true;
+  /// A pass on the graph has this. The others are schedules, which one lowering applies to each equation.
+  Program (*rewrite)(const Program&) = nullptr;
+  std::optional<loops::Schedule> schedule = {};
+};
+
+/// In the order in which they run. A name may come twice.
+[[nodiscard]] std::vector<Stage> all_stages();
+[[nodiscard]] std::string_view name_of(loops::Schedule schedule);
+
+/// Throws Error unless there is a pass of that name.
+[[nodiscard]] Stage find_stage(const std::string& name);
+/// The same, and also unless each can be turned off.
+void check_disabled_passes(const std::vector<std::string>& names);
+
+/// Runs the passes on the graph that `options` leaves on, and verifies it after each. Stops after the last
+/// run of the pass `last`, if one is named.
+[[nodiscard]] Program rewritten(Program program, const TranslateOptions& options, std::string_view last = {});
+
+/// Lowers what `rewritten` gave, with no schedule that comes after `last`, and verifies the loops.
+[[nodiscard]] loops::Module lowered(const MappedProgram& mapped, const TargetConfig& config,
+                                    const TranslateOptions& options, std::string_view last = {});
+
+}  // namespace hdfg::cpp
