@@ -26,6 +26,23 @@ bool runs_on(const Module& module, const Expr& root, const Range& outer, const R
          std::ranges::all_of(offset.from_data, [&](const auto& part) { return holds_for(part.first); });
 }
 
+/// A number by which an offset in `root` divides `index`.
+std::optional<int64_t> divisor_of(const Module& module, const Expr& root, const std::string& index) {
+  std::optional<int64_t> divisor;
+  const auto note = [&](const Atom& atom) {
+    if ((atom.kind == Atom::Kind::FloorDiv || atom.kind == Atom::Kind::Mod) &&
+        atom.left == Dim::index(index) && atom.right.constant().value_or(0) > 1) {
+      divisor = atom.right.offset();
+    }
+    return std::nullopt;
+  };
+  visit(root, [&](const Expr& expr) {
+    if (expr->op == Op::Read && expr->slot >= 0)
+      static_cast<void>(substitute(offset_of(module, expr).fixed, note));
+  });
+  return divisor;
+}
+
 }  // namespace
 
 Offset offset_of(const Module& module, const Expr& access) {
@@ -70,6 +87,27 @@ bool merge_last_two(const Module& module, std::vector<Range>& ranges, std::span<
   ranges.pop_back();
   ranges.back() = std::move(merged);
   return true;
+}
+
+bool split_divided_range(Module& module, std::vector<Range>& ranges, std::span<Expr* const> exprs,
+                         const Facts& facts) {
+  const Range whole = ranges.back();
+  if (!is_rectangular(ranges) || as_dim(whole.begin) != Dim(0)) return false;
+  for (const Expr* divided : exprs) {
+    const std::optional<int64_t> divisor = divisor_of(module, *divided, whole.index);
+    const std::optional<Dim> count = divisor ? exact_div(*extent_of(whole), *divisor) : std::nullopt;
+    if (!count) continue;
+    const Range group{module.fresh_index("group"), poly(0), poly(*count)};
+    const Range member{module.fresh_index(stem_of(whole.index)), poly(0), poly(*divisor)};
+    ranges.back() = group;
+    ranges.push_back(member);
+    const Dim index = Dim::index(group.index) * *divisor + Dim::index(member.index);
+    for (Expr* expr : exprs)
+      *expr = simplify_in_context(substitute_indices(*expr, {{whole.index, index}}),
+                                  Context{facts}.inside(ranges));
+    return true;
+  }
+  return false;
 }
 
 Dim count_of(std::span<const Range> ranges, const Facts& facts) {

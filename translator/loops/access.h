@@ -28,6 +28,11 @@ struct Offset {
 bool merge_last_two(const Module& module, std::vector<Range>& ranges, std::span<Expr* const> exprs,
                     const Facts& facts);
 
+/// Makes two ranges of the last, if the offsets of `exprs` divide its index, as that of a grouped
+/// convolution's filters: `f // 8` becomes `g`, for `f = 8 * g + j`. Says whether it did.
+bool split_divided_range(Module& module, std::vector<Range>& ranges, std::span<Expr* const> exprs,
+                         const Facts& facts);
+
 /// How many combinations rectangular ranges have; never negative.
 [[nodiscard]] Dim count_of(std::span<const Range> ranges, const Facts& facts);
 

@@ -133,6 +133,11 @@ void lower_nest(Builder& builder, Nest nest, const FailureFor& failure_for, Shar
 
 void schedule(Builder& builder, const Nest& nest, Sharing sharing) {
   if (nest.ranges.empty()) return builder.store(nest.target, nest.value);
+  if (Nest split = nest; builder.machine.schedules &&
+                         split_divided_range(builder.module, split.ranges,
+                                             std::array{&split.target, &split.value}, builder.facts())) {
+    return schedule(builder, split, sharing);
+  }
   if (lower_winograd(builder, nest, sharing) || lower_narrow_product(builder, nest, sharing) ||
       lower_contraction(builder, nest, sharing))
     return;

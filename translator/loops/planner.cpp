@@ -24,6 +24,8 @@ constexpr double kPerLane = 0.7;
 constexpr double kTail = 4;
 constexpr double kJoin = 10;
 
+bool is_curve(Op op) { return op >= Op::Exp && op <= Op::Erf; }
+
 double cycles_of(Op op, DType type) {
   if (is_complex(type)) return op <= Op::Mul ? 2 : 40;
   switch (op) {
@@ -34,7 +36,7 @@ double cycles_of(Op op, DType type) {
     case Op::FloorDiv:
     case Op::Mod: return 8;
     case Op::Pow: return 30;
-    default: return op >= Op::Exp && op <= Op::Erf ? 12 : kSimple;
+    default: return is_curve(op) ? 12 : kSimple;
   }
 }
 
@@ -96,6 +98,7 @@ class Planner::Estimate {
 
   bool is_possible = true;
   bool has_reduction = false;
+  bool has_curve = false;  ///< Such as `exp`: a long chain of steps that each wait for the last.
   double heaviest_term = 0;
   DType widest = DType::U8;
 
@@ -125,6 +128,7 @@ class Planner::Estimate {
       default: break;
     }
     const DType operand = expr->args[0]->type;
+    has_curve = has_curve || is_curve(expr->op);
     needs(expr->op == Op::Cast || planner_.machine_.has_vectors(expr->op, operand));
     const bool is_dear =
         expr->op == Op::Cast && is_float(operand) != is_float(expr->type) && byte_size(widest) == 8;
@@ -242,7 +246,7 @@ LoopPlan Planner::plan_store(const Range& range, const Expr& target, const Expr&
   const double cycles = estimate.spread(pass, extent);
   if (!estimate.is_possible || cycles >= scalar.cycles) return scalar;
   // Independent sums hide the wait for each addition, as long as they and their terms fit in registers.
-  const int wanted = !estimate.has_reduction         ? 1
+  const int wanted = !estimate.has_reduction         ? (estimate.has_curve ? 4 : 1)
                      : estimate.heaviest_term <= 2.5 ? 8
                      : estimate.heaviest_term <= 8   ? 4
                                                      : 1;
@@ -264,7 +268,8 @@ LoopPlan Planner::plan_terms(Reduction reduction, const Range& range, const Expr
   const double cycles = estimate.spread(pass, extent) + kJoin / extent;
   if (!estimate.is_possible || cycles >= scalar.cycles) return scalar;
   return {cycles,
-          Lanes{range, estimate.widest, parts_for(extent, estimate.lanes(), pass <= 2 * kLatency ? 4 : 1)}};
+          Lanes{range, estimate.widest,
+                parts_for(extent, estimate.lanes(), pass <= 2 * kLatency || estimate.has_curve ? 4 : 1)}};
 }
 
 ReductionPlan Planner::plan_reduction(const Expr& reduction, const Facts& facts) {
