@@ -136,6 +136,24 @@ HDFG_INLINE V sqrt(V a) {
   return a;
 }
 
+/// Whether each lane of a comparison's result is true.
+template <class V>
+HDFG_INLINE bool all(V mask) {
+#if defined(__AVX2__)
+  if constexpr (sizeof(V) == 32) return __builtin_ia32_movmskps256(Native<float, 8>(mask)) == 0xff;
+#endif
+#if defined(__SSE2__)
+  if constexpr (sizeof(V) == 16) return __builtin_ia32_movmskps(Native<float, 4>(mask)) == 0xf;
+#endif
+  if constexpr (sizeof(V) <= sizeof(int64_t)) {
+    return bits_as<SignedOf<sizeof(V)>>(mask) == -1;
+  } else {
+    using Half = Native<ElementOf<V>, kLanesOf<V> / 2>;
+    const auto* bytes = reinterpret_cast<const char*>(&mask);
+    return all(load<Half>(bytes) & load<Half>(bytes + sizeof(Half)));
+  }
+}
+
 /// `a < b ? a : b` and its mirror: `b` where either is NaN. GCC does not find these instructions by itself.
 template <class V>
 HDFG_INLINE V lesser(V a, V b) {

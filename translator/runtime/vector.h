@@ -77,14 +77,31 @@ HDFG_INLINE auto is_nan(V a) {
   return a != a;  // NOLINT(misc-redundant-expression)
 }
 
+/// Whether the compiler knows a rectifier's or a clamp's bound, and one instruction can apply it.
+template <class V>
+HDFG_INLINE bool is_plain_bound(V bound) {
+  if constexpr (kIsFloat<V>) {
+    return __builtin_constant_p(bound) && all(~is_nan(bound) & (Bits<V>(bound) != Bits<V>(-V{})));
+  }
+  return false;
+}
+
+/// Makes -0 the +0 of a bound that it ties with. For any other bound this adds -0, which costs nothing.
+template <class V>
+HDFG_INLINE V with_zero_of(V bound, V a) {
+  return a + (bound == 0 ? V{} : -V{});
+}
+
 /// A lane of all ones is a NaN, so `or` passes one on.
 template <class V>
 HDFG_INLINE V min(V a, V b) {
+  if (is_plain_bound(b)) return with_zero_of(b, lesser(b, a));
   return V(SignedBits<V>(lesser(a, b)) | SignedBits<V>(is_nan(a)));
 }
 
 template <class V>
 HDFG_INLINE V max(V a, V b) {
+  if (is_plain_bound(b)) return with_zero_of(b, greater(b, a));
   return V(SignedBits<V>(greater(a, b)) | SignedBits<V>(is_nan(a)));
 }
 

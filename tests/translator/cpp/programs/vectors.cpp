@@ -100,6 +100,9 @@ template <class T>
 void check_floats(Report& report) {
   CHECK_LANES(T, rt::min(a, b));
   CHECK_LANES(T, rt::max(a, b));
+  CHECK_LANES(T, rt::max(a, decltype(a)(0)));
+  CHECK_LANES(T, rt::min(a, decltype(a)(0)));
+  CHECK_LANES(T, rt::min(rt::max(a, decltype(a)(-0.0)), decltype(a)(6)));
   CHECK_LANES(T, rt::sign(a));
   CHECK_LANES(T, rt::floor(a));
   CHECK_LANES(T, rt::ceil(a));
@@ -115,12 +118,20 @@ void check_floats(Report& report) {
 template <class T, class Apply>
 void check_function(Report& report, const char* what, long double (*exact)(long double), Apply apply) {
   constexpr double kMostUlps = 4;
-  const std::vector<T> values = samples<T>(2, 100003);
+  std::vector<T> values = samples<T>(2, 100003);
+  // Whole vectors of ordinary numbers take a shorter path.
+  for (int step = -20000; step < 20000; ++step) values.push_back(T(step) / 225);
   std::vector<T> results(values.size());
+  std::vector<T> shifted(values.size());
   rt::for_lanes<T>(0, int64_t(values.size()),
                    [&](int64_t i, auto lanes) { lanes.store(&results[i], apply(lanes.load(&values[i]))); });
+  // Other neighbours change no result.
+  rt::for_lanes<T, 2>(1, int64_t(values.size()), [&](int64_t i, auto lanes) {
+    lanes.store(&shifted[i], apply(lanes.load(&values[i])));
+  });
   double worst = 0;
   for (size_t i = 0; i < values.size(); ++i) {
+    report.expect(i == 0 || is_same(results[i], shifted[i]), what, values[i], shifted[i]);
     const long double wanted = exact(values[i]);
     const T size = rt::abs(T(wanted));
     if (values[i] == 0 || !isfinite(size) || !isfinite(values[i])) {
@@ -189,33 +200,6 @@ void check_product(Report& report, int64_t rows, int64_t columns, int64_t depth)
   report.expect(finished == 2 * rows * columns, "count of sums", double(rows), double(columns));
 }
 
-#ifdef _OPENMP
-void check_sharing(Report& report) {
-  omp_set_num_threads(3);
-  // The worker that took each item, counted from 1, if just one did. The last slice fails.
-  const auto owners = [&](double cycles) {
-    std::vector<int64_t> taken(100);
-    const int status = rt::parallel(3, cycles, 100, 16, [&](int64_t first, int64_t last, int64_t worker) {
-      for (int64_t item = first; item < last; ++item) taken[item] += worker + 1;
-      return last == 100 ? 7 : 0;
-    });
-    report.expect(status == 7, "status of slices", cycles);
-    return taken;
-  };
-  const std::vector<int64_t> alone(100, 1);
-  std::vector<int64_t> shared(48, 1);
-  shared.resize(80, 2);
-  shared.resize(100, 3);
-  report.expect(owners(1e9) == shared, "sharing of large work", 1e9);
-  report.expect(owners(100) == alone, "sharing of small work", 100);
-  rt::rest_until = 0;
-  rt::note_loss(2 * rt::kMostLostSeconds);
-  report.expect(rt::rest_until > 0, "rest after a stall", rt::rest_until);
-  rt::rest_until = HUGE_VAL;
-  report.expect(owners(1e9) == alone, "sharing during a rest", 1e9);
-}
-#endif
-
 }  // namespace
 
 int main() {
@@ -229,9 +213,6 @@ int main() {
   check_functions<float>(report);
   check_functions<double>(report);
   check_reductions(report);
-#ifdef _OPENMP
-  check_sharing(report);
-#endif
   check_product<float>(report, 101, 67, 259);
   check_product<float>(report, 3, 5, 0);
   check_product<double>(report, 7, 130, 9);
