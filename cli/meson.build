@@ -10,7 +10,7 @@ cli_lib = static_library(
 )
 
 commands = []
-foreach name, deps : {'draw': [visualize_dep], 'flatten': [visualize_dep], 'run': [], 'translate': []}
+foreach name, deps : {'draw': [visualize_dep], 'flatten': [visualize_dep], 'report': [], 'run': [], 'translate': []}
   commands += executable(
     'hdfg-' + name,
     name + '.cpp',

@@ -5,9 +5,12 @@
 #include "cli/pass_options.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/notation.h"
+#include "translator/config/config.h"
+#include "translator/report/text_table.h"
 #include "translator/run/compare.h"
 #include "translator/run/feed.h"
 #include "translator/run/print_tensor.h"
+#include "translator/run/profile.h"
 #include "translator/run/trace.h"
 
 namespace hdfg {
@@ -28,6 +31,7 @@ struct Options {
   bool random = false;
   std::optional<int64_t> seed;
   bool bench = false;
+  bool profile = false;
 };
 
 GivenTensors read_inputs(const Options& options) {
@@ -87,11 +91,6 @@ void print_results(const Program& program, NamedTensors results) {
   for (const auto& [name, tensor] : results) print_result(print_tensor(name, tensor));
 }
 
-std::string duration_text(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.3f} us", seconds * 1e6);
-}
-
 std::pair<Program, Feed> prepare(const Options& options) {
   GivenTensors inputs = read_inputs(options);
   const Program loaded =
@@ -108,6 +107,7 @@ std::pair<Program, Feed> prepare(const Options& options) {
 void run(const Options& options) {
   require_extension(options.output, {".npz", ".safetensors", ".npy"});
   if (options.seed && !options.random) throw UsageError("--seed needs --random");
+  if (options.profile && !options.bench) throw UsageError("--profile needs --bench");
   const auto [program, feed] = prepare(options);
   const NamedTensors expected = options.expected.empty() ? NamedTensors() : read_tensors(options.expected);
   TranslateOptions target = options.passes.applied_to({.target = options.target,
@@ -117,6 +117,8 @@ void run(const Options& options) {
     target = with_config(target);
     options.design.warn(translation_warnings(program, target));
   }
+  if (options.profile && (!target.config || target.config->writer != "cpp"))
+    throw UsageError("--profile needs --target cpp, or a config that extends it");
   const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
@@ -133,8 +135,10 @@ void run(const Options& options) {
   if (options.bench) {
     const Timing timing = time_runs(*runner, feed);
     print_result(fmt::format("{}: {} a run (median; least {}; {} runs)\n", options.target,
-                             duration_text(timing.median), duration_text(timing.least), timing.runs));
+                             report::duration_text(timing.median), report::duration_text(timing.least),
+                             timing.runs));
   }
+  if (options.profile) print_result(profile_text(traced.program, target, feed));
   if (!options.output.empty())
     return options.design.write(options.output, encode_tensors(results, options.output));
   if (!options.bench) print_results(program, std::move(results));
@@ -167,6 +171,7 @@ void declare(Command& command, Options& options) {
   command.option({"--tolerance", "X", "For both, as a share of a tensor's largest magnitude; 1e-4 for f32"},
                  options.tolerance);
   command.flag("--bench", "Print the time of one run, instead of the results", options.bench);
+  command.flag("--profile", "With --bench on cpp, also print the time of each scope", options.profile);
   options.passes.declare(command);
   options.design.declare(command);
 }

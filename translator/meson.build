@@ -6,6 +6,7 @@ subdir('legalize')
 subdir('loops')
 subdir('onnx')
 subdir('python')
+subdir('report')
 subdir('run')
 
 dl_dep = meson.get_compiler('cpp').find_library('dl', required: false)

@@ -5,6 +5,7 @@ translator_parts += {'run': files(
   'framework_kernel.cpp',
   'print_tensor.cpp',
   'process.cpp',
+  'profile.cpp',
   'random_tensors.cpp',
   'runner.cpp',
   'step_timers.cpp',

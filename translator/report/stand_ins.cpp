@@ -1,0 +1,35 @@
+#include "translator/report/stand_ins.h"
+
+#include "hdfg/passes/given_values.h"
+#include "translator/report/work.h"
+#include "translator/run/random_tensors.h"
+
+namespace hdfg::report {
+
+Program with_stand_ins(Program program) {
+  constexpr int64_t kMostGibibytes = 2;
+  std::vector<Variable> missing;
+  double bytes = 0;
+  for (const Variable& variable : variables_of(*program.top)) {
+    if (!is_param(variable.port->kind) || !std::holds_alternative<std::monostate>(variable.port->initial) ||
+        program.values.contains(variable.name))
+      continue;
+    if (!constant_sizes(variable.shape)) {
+      throw Error(variable.port->at, "the size of param '{}' is open; give --dim {}=SIZE", variable.name,
+                  *symbols_of(variable).begin());
+    }
+    missing.push_back(variable);
+    bytes += bytes_of(variable.type, variable.shape, {});
+  }
+  if (bytes > static_cast<double>(kMostGibibytes << 30))
+    throw Error({}, "more than {} GiB of params have no value; give them with --params", kMostGibibytes);
+  if (missing.empty()) return program;
+  // Zeros would not do: the passes would find them all equal, and fold them away.
+  const RandomTensors random(program, 0);
+  for (const Variable& variable : missing)
+    program.values.emplace(variable.name,
+                           random.param(variable.name, variable.type, *constant_sizes(variable.shape)));
+  return program;
+}
+
+}  // namespace hdfg::report
