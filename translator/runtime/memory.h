@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stdlib.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include <initializer_list>
 
@@ -11,6 +14,8 @@ namespace {
 namespace rt {
 
 inline constexpr int64_t kAlignment = 64;
+/// Large blocks ask for pages of this size, which are quicker to map and to look up.
+inline constexpr int64_t kHugePage = 2 << 20;
 
 /// An integer that remembers whether the arithmetic behind it overflowed.
 struct Size {
@@ -75,15 +80,21 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
   ~Memory() { free(data_); }
 
-  /// Makes room for `bytes`, and says whether it could. Growing loses the contents.
+  /// Makes room for `bytes`, and says whether it could. Growing loses the contents; failing changes nothing.
   bool reserve(Size bytes) {
-    const Size padded = (floor_div(bytes, Size(kAlignment)) + 1) * kAlignment;
+    const int64_t alignment = bytes.value < kHugePage / 2 ? kAlignment : kHugePage;
+    const Size padded = (floor_div(bytes, Size(alignment)) + 1) * alignment;
     if (padded.overflowed || padded.value != int64_t(ptrdiff_t(padded.value))) return false;
     if (padded.value <= capacity_) return true;
+    void* const grown = aligned_alloc(size_t(alignment), size_t(padded.value));
+    if (grown == nullptr) return false;
+#ifdef MADV_HUGEPAGE
+    if (alignment == kHugePage) madvise(grown, size_t(padded.value), MADV_HUGEPAGE);
+#endif
     free(data_);
-    data_ = static_cast<char*>(aligned_alloc(kAlignment, size_t(padded.value)));
-    capacity_ = data_ != nullptr ? padded.value : 0;
-    return data_ != nullptr;
+    data_ = static_cast<char*>(grown);
+    capacity_ = padded.value;
+    return true;
   }
 
   template <class T>
