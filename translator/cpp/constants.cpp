@@ -12,34 +12,36 @@ namespace {
 constexpr int64_t kLongestArray = 1024;
 constexpr int64_t kMostElementsInSource = 32768;
 
-/// The mark, then each constant with zeros up to the next one's offset.
-void fill_file(const loops::Module& module, Constants& constants) {
-  constants.checksum = static_cast<uint64_t>(constants.in_file.bytes);
+Tensor weights_mark() {
   Tensor mark(DType::U8, {sizeof rt::kWeightsMark});
   std::memcpy(mark.mutable_bytes().data(), rt::kWeightsMark, sizeof rt::kWeightsMark);
-  constants.file = {mark};
-  const auto add = [&](const std::string_view bytes) {
-    constants.checksum = rt::checksum(bytes.data(), bytes.size(), constants.checksum);
-  };
-  for (const auto& [buffer, offset] : constants.in_file.offsets) {
-    const std::string_view bytes = bytes_of(constants.file.emplace_back(module.buffer(buffer).data));
+  return mark;
+}
+
+/// Appends each constant with zeros up to the next one's offset, and gives the checksum of all that.
+uint64_t append_region(const loops::Module& module, const loops::Region& region, std::vector<Tensor>& file) {
+  auto sum = static_cast<uint64_t>(region.bytes);
+  for (const auto& [buffer, offset] : region.offsets) {
+    const std::string_view bytes = bytes_of(file.emplace_back(module.buffer(buffer).data));
     const size_t whole = bytes.size() / loops::kAlignment * loops::kAlignment;
-    add(bytes.substr(0, whole));
+    sum = rt::checksum(bytes.data(), whole, sum);
     if (whole == bytes.size()) continue;
     std::string last(bytes.substr(whole));
     last.resize(loops::kAlignment);
-    add(last);
-    constants.file.emplace_back(DType::U8, Sizes{static_cast<int64_t>(whole + last.size() - bytes.size())});
+    sum = rt::checksum(last.data(), last.size(), sum);
+    file.emplace_back(DType::U8, Sizes{static_cast<int64_t>(whole + last.size() - bytes.size())});
   }
+  return sum;
 }
 
 }  // namespace
 
 Constants place_constants(const loops::Module& module) {
-  std::set<loops::BufferId> used;
-  for (const loops::Body* body : {&module.setup, &module.reset, &module.run})
-    used.merge(uses_of(module, *body).all);
+  const std::set<loops::BufferId> lasting = used_after_setup(module);
+  std::set<loops::BufferId> used = uses_of(module, module.setup).all;
+  used.insert(lasting.begin(), lasting.end());
   Constants constants;
+  std::set<loops::BufferId> passing;
   int64_t room = kMostElementsInSource;
   for (const loops::BufferId buffer : used) {
     if (module.buffer(buffer).storage != loops::Storage::Constant) continue;
@@ -47,11 +49,23 @@ Constants place_constants(const loops::Module& module) {
     if (size <= std::min(kLongestArray, room)) {
       room -= size;
       constants.in_source.push_back(buffer);
-    } else {
+    } else if (lasting.contains(buffer)) {
       constants.in_file.append(module, buffer);
+    } else {
+      passing.insert(buffer);
     }
   }
-  if (!constants.in_file.offsets.empty()) fill_file(module, constants);
+  if (constants.in_file.offsets.empty() && passing.empty()) return constants;
+  constants.file = {weights_mark()};
+  constants.checksum = append_region(module, constants.in_file, constants.file);
+  for (size_t step = 0; step < module.setup.size(); ++step) {
+    for (const loops::BufferId buffer : uses_of(module, {module.setup[step]}).all) {
+      if (passing.erase(buffer) == 0) continue;
+      loops::Region alone;
+      alone.append(module, buffer);
+      constants.passing.push_back({buffer, step, alone.bytes, append_region(module, alone, constants.file)});
+    }
+  }
   return constants;
 }
 

@@ -11,10 +11,19 @@
 namespace hdfg::cpp {
 
 struct Constants {
+  /// One that only setup reads. It is loaded just before that, and its memory is soon used again.
+  struct Passing {
+    loops::BufferId buffer;
+    size_t step;  ///< The first statement of Module::setup that reads it.
+    int64_t bytes;
+    uint64_t checksum;
+  };
+
   std::vector<loops::BufferId> in_source;
-  loops::Region in_file;
-  std::vector<Tensor> file;  ///< Its parts, which share the module's memory.
-  uint64_t checksum = 0;
+  loops::Region in_file;         ///< Those that stay in memory.
+  uint64_t checksum = 0;         ///< Of those.
+  std::vector<Passing> passing;  ///< They follow in the file.
+  std::vector<Tensor> file;      ///< Its parts, which share the module's memory.
 
   [[nodiscard]] bool has_file() const { return !file.empty(); }
 };

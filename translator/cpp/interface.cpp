@@ -88,11 +88,9 @@ std::vector<std::string> status_messages(const loops::Module& module) {
   return messages;
 }
 
-std::vector<loops::BufferId> run_buffers(const loops::Module& module) {
-  std::vector<loops::BufferId> buffers = module.buffers_in(Storage::Input);
-  for (const loops::BufferId output : module.buffers_in(Storage::Output)) buffers.push_back(output);
-  return buffers;
-}
+std::vector<loops::BufferId> run_buffers(const loops::Module& module) { return only_entry(module).ports; }
+
+std::string suffix_of(const loops::Entry& entry) { return entry.name.empty() ? "" : "_" + entry.name; }
 
 std::string pointer_type(const loops::Buffer& port, const TargetConfig& config) {
   return fmt::format("{}{}*", port.storage == Storage::Input ? "const " : "",

@@ -6,6 +6,7 @@
 
 #include "translator/config/config.h"
 #include "translator/cpp/names.h"
+#include "translator/loops/entry.h"
 
 namespace hdfg::cpp {
 
@@ -14,6 +15,9 @@ namespace hdfg::cpp {
 
 /// The buffers that `run` takes: inputs, then outputs.
 [[nodiscard]] std::vector<loops::BufferId> run_buffers(const loops::Module& module);
+
+/// What follows `run` in the name of the entry's function: `_train`, or nothing where it is the only one.
+[[nodiscard]] std::string suffix_of(const loops::Entry& entry);
 
 /// `const float*`
 [[nodiscard]] std::string pointer_type(const loops::Buffer& port, const TargetConfig& config);

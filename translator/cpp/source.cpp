@@ -1,8 +1,10 @@
 #include "translator/cpp/source.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "translator/cpp/arena.h"
 #include "translator/cpp/external.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/statements.h"
@@ -12,45 +14,74 @@ namespace {
 
 using namespace loops;
 
+/// An entry, and the memory of its temporaries.
+struct RunFunction {
+  const Entry* entry;
+  Body statements;
+  ArenaPrinter arena;
+  std::string reserver;  ///< The function that lays the arena out.
+
+  [[nodiscard]] bool has_layout() const { return !arena.plan().slots.empty() || !entry->symbols.empty(); }
+  [[nodiscard]] bool has_arena() const { return has_layout() || !arena.plan().lives.empty(); }
+};
+
+bool calls_users_code(const Body& body) {
+  bool found = false;
+  for_each_statement(body, [&](const Statement& each) { found = found || each.as<External>() != nullptr; });
+  return found;
+}
+
 class SourceWriter {
  public:
-  SourceWriter(const Module& module, const Constants& constants, const TargetConfig& config,
-               const std::string& name)
+  SourceWriter(const Module& module, std::span<const Entry> entries, const Constants& constants,
+               const TargetConfig& config, const std::string& name)
       : module_(module),
         constants_(constants),
         config_(config),
         name_(name),
-        plan_(plan_memory(module)),
+        kept_(place_kept(module)),
         names_(module, config, name),
         exprs_(module, config, names_),
         statements_(module, config, names_, exprs_) {
     exprs_.runtime_files = {"memory.h"};
     if (constants.has_file()) exprs_.runtime_files.insert("weights.h");
-    if (!plan_.slots.empty()) exprs_.runtime_files.insert("arena.h");
     for (const BufferId buffer : constants.in_source) {
       if (!is_stored_as_bits(module.buffer(buffer).type)) exprs_.embedded.insert(buffer);
     }
-    for (size_t slot = 0; slot < plan_.slots.size(); ++slot) {
-      for (const BufferId buffer : plan_.slots[slot]) slot_of_.emplace(buffer, slot);
+    for (const Entry& entry : entries) {
+      Body run = statements_of(module, entry);
+      ArenaPrinter arena(module, plan_arena(module, run), "self->arena", "self->slots" + suffix_of(entry),
+                         names_, exprs_);
+      const std::string reserver = "reserve_arena" + suffix_of(entry);
+      runs_.push_back({&entry, std::move(run), std::move(arena),
+                       entry.name.empty() ? reserver : names_.new_global(reserver)});
     }
   }
 
   WrittenSource write() {
     // The bodies come first, since what surrounds them depends on what they use.
-    const Code run = run_function();
-    const Code setup = with_declarations(module_.setup);
-    const Code reset = with_declarations(module_.reset);
-    const Code reserve = has_layout() ? reserve_function() : Code();
+    Code runs;
+    Code helpers;
+    for (RunFunction& run : runs_) {
+      runs.append(run_function(run));
+      runs.add();
+      if (run.has_layout()) helpers.append(reserve_function(run));
+    }
+    const bool has_set_up = constants_.has_file() || !module_.setup.empty();
+    const std::string set_up = has_set_up ? names_.new_global("set_up") : "";
+    if (has_set_up) helpers.append(set_up_function(set_up));
+    names_.used = {};
+    const Code reset = with_declarations(statements_.print(module_.reset), nullptr);
+    if (has_workers()) exprs_.runtime_files.insert("parallel.h");
     Code code = instance();
     code.add("\nnamespace {\n");
     code.append(arrays());
     code.append(statements_.functions);
-    code.append(reserve);
+    code.append(helpers);
     code.add("}  // namespace\n");
-    code.append(create_function(setup));
+    code.append(create_function(set_up));
     code.line("\nvoid {0}_destroy({0}_instance* self) {{ delete self; }}\n", name_);
-    code.append(run);
-    code.add();
+    code.append(runs);
     code.block(fmt::format("void {0}_reset({0}_instance*{1})", name_, reset.empty() ? "" : " self"), reset,
                "\n");
     code.append(state_function());
@@ -61,8 +92,6 @@ class SourceWriter {
   }
 
  private:
-  [[nodiscard]] bool has_layout() const { return !plan_.slots.empty() || !module_.symbols.empty(); }
-  [[nodiscard]] bool has_arena() const { return has_layout() || !plan_.fixed.offsets.empty(); }
   [[nodiscard]] bool has_workers() const { return all_used_.indices.contains(kWorkers); }
 
   Code opening() {
@@ -86,12 +115,16 @@ class SourceWriter {
   Code instance() {
     Code members;
     if (has_workers()) members.add("int64_t workers = rt::count_workers();");
-    if (constants_.has_file()) members.add("rt::Memory weights;");
-    if (!plan_.kept.offsets.empty())
+    if (!constants_.in_file.offsets.empty()) members.add("rt::Memory weights;");
+    if (!kept_.offsets.empty())
       members.add("rt::Memory kept;  // State, and what is computed from constants.");
-    if (has_arena()) members.add("rt::Memory arena;  // Temporaries.");
-    if (!plan_.slots.empty())
-      members.line("rt::Offsets<{}, {}> slots;  // Where they lie in it.", plan_.slots.size(), size_count_);
+    if (std::ranges::any_of(runs_, &RunFunction::has_arena))
+      members.add("rt::Memory arena;  // Temporaries.");
+    for (const RunFunction& run : runs_) {
+      if (!run.arena.plan().slots.empty())
+        members.line("{} slots{};  // Where they lie in it.", run.arena.offsets_type(),
+                     suffix_of(*run.entry));
+    }
     Code code;
     code.block(fmt::format("struct {}_instance", name_), members, ";");
     return code;
@@ -111,36 +144,35 @@ class SourceWriter {
     return wrapped;
   }
 
-  /// Where a buffer that is no argument of the run lies.
+  /// Where a buffer that lasts as long as the instance lies.
   std::string address_of(BufferId buffer) {
     const std::string type = exprs_.type(module_.buffer(buffer).type);
-    const auto in = [&](const char* memory, const auto& offset) {
+    const auto in = [&](const char* memory, int64_t offset) {
       return fmt::format("self->{}.at<{}>({})", memory, type, offset);
     };
-    if (slot_of_.contains(buffer)) return in("arena", fmt::format("self->slots[{}]", slot_of_.at(buffer)));
-    if (plan_.fixed.offsets.contains(buffer)) return in("arena", plan_.fixed.offsets.at(buffer));
-    if (plan_.kept.offsets.contains(buffer)) return in("kept", plan_.kept.offsets.at(buffer));
+    if (kept_.offsets.contains(buffer)) return in("kept", kept_.offsets.at(buffer));
     if (constants_.in_file.offsets.contains(buffer))
       return in("weights", constants_.in_file.offsets.at(buffer));
     return fmt::format("reinterpret_cast<const {}*>(constants::{})", type, names_.buffer(buffer));
   }
 
-  /// Leaves what the body uses in `names_.used`.
-  Code with_declarations(const Body& body) {
-    names_.used = {};
-    const Code statements = statements_.print(body);
+  /// Declares what `names_.used` has, before the statements. `room` makes the arena.
+  Code with_declarations(const Code& statements, const ArenaPrinter* arena, const Code& room = {}) {
     all_used_.add(names_.used);
     Code code;
     if (names_.used.indices.contains(kWorkers)) code.add("const int64_t workers = self->workers;");
+    code.append(room);
     for (const BufferId id : names_.used.buffers) {
       const Buffer& buffer = module_.buffer(id);
       if (buffer.storage <= Storage::Output || exprs_.embedded.contains(id)) continue;
+      const bool is_temporary = arena != nullptr && arena->holds(id);
       const std::string type =
-          (buffer.storage == Storage::Constant ? "const " : "") + exprs_.type(buffer.type);
+          (buffer.storage == Storage::Constant && !is_temporary ? "const " : "") + exprs_.type(buffer.type);
       if (buffer.storage == Storage::Cell) {
         code.line("{} {}[1] = {{}};", type, names_.buffer(id));
       } else {
-        code.line("{}* const {} = {};", type, names_.buffer(id), address_of(id));
+        code.line("{}* const {} = {};", type, names_.buffer(id),
+                  is_temporary ? arena->address_of(id) : address_of(id));
       }
     }
     if (!code.empty() && statements.size() > 1) code.add();
@@ -148,24 +180,26 @@ class SourceWriter {
     return code;
   }
 
-  /// Whether the run, which has just been printed, needs anything of the instance.
+  /// Whether what has just been printed needs anything of the instance.
   [[nodiscard]] bool uses_instance() const {
-    return !module_.symbols.empty() || has_workers() ||
+    return names_.used.indices.contains(kWorkers) ||
            std::ranges::any_of(names_.used.buffers, [&](BufferId id) {
-             const Storage storage = module_.buffer(id).storage;
-             return storage == Storage::Scratch || plan_.kept.offsets.contains(id) ||
-                    constants_.in_file.offsets.contains(id);
+             return kept_.offsets.contains(id) || constants_.in_file.offsets.contains(id);
            });
   }
 
-  Code run_function() {
-    const Code statements = with_declarations(module_.run);
-    const std::set<BufferId> used = names_.used.buffers;
-    std::vector<std::string> parameters = {
-        fmt::format("{}_instance*{}", name_, uses_instance() ? " self" : "")};
+  Code run_function(const RunFunction& run) {
+    names_.used = {};
+    Code statements = with_declarations(statements_.print(run.statements), &run.arena);
+    statements.add("return 0;");
+    const Used used = names_.used;
+    const bool uses_arena =
+        std::ranges::any_of(used.buffers, [&](BufferId id) { return run.arena.holds(id); });
+    const bool uses_self = !run.entry->symbols.empty() || uses_arena || uses_instance();
+    std::vector<std::string> parameters = {fmt::format("{}_instance*{}", name_, uses_self ? " self" : "")};
     std::vector<std::string> sizes = {"self"};
     std::vector<std::string> negative;
-    for (const std::string& symbol : module_.symbols) {
+    for (const std::string& symbol : run.entry->symbols) {
       parameters.push_back("int64_t " + names_.symbol(symbol));
       sizes.push_back(names_.symbol(symbol));
       negative.push_back(names_.symbol(symbol) + " < 0");
@@ -173,14 +207,18 @@ class SourceWriter {
     Code body;
     if (!negative.empty()) {
       body.line("if ({}) return {};", joined(negative, " || "), int{kBadSize});
-      body.line("if (const int status = reserve_arena({})) return status;", joined(sizes));
+      body.line("if (const int status = {}({})) return status;", run.reserver, joined(sizes));
     }
-    for (const BufferId id : run_buffers(module_))
-      parameters.push_back(port_parameter(id, used.contains(id), body));
-    body.append(statements);
-    body.add("return 0;");
+    for (const BufferId id : run.entry->ports)
+      parameters.push_back(port_parameter(id, used.buffers.contains(id), body));
+    // A user's function may start threads of its own.
+    if (used.indices.contains(kWorkers) && !calls_users_code(run.statements)) {
+      body.block("return rt::with_team(self->workers, [=]", statements, ");");
+    } else {
+      body.append(statements);
+    }
     Code code;
-    code.block(fmt::format("int {}_run({})", name_, joined(parameters)), body);
+    code.block(fmt::format("int {}_run{}({})", name_, suffix_of(*run.entry), joined(parameters)), body);
     return code;
   }
 
@@ -198,80 +236,89 @@ class SourceWriter {
     return outer + " " + given;
   }
 
-  std::string bytes_of(BufferId buffer) {
-    std::vector<std::string> sizes;
-    for (const Dim& size : module_.buffer(buffer).shape) sizes.push_back(exprs_.size(size).text);
-    return fmt::format("rt::bytes_of<{}>({{{}}})", exprs_.type(module_.buffer(buffer).type), joined(sizes));
-  }
-
-  std::vector<std::string> distinct_bytes(const std::vector<BufferId>& buffers) {
-    std::vector<std::string> texts;
-    for (const BufferId buffer : buffers) {
-      if (constant_sizes(module_.buffer(buffer).shape)) continue;
-      std::string text = bytes_of(buffer);
-      if (std::ranges::find(texts, text) == texts.end()) texts.push_back(std::move(text));
-    }
-    return texts;
-  }
-
-  Code arrangement() {
-    std::map<std::string, size_t> positions;
-    Code sizes;
-    Code slots;
-    for (const std::vector<BufferId>& tenants : plan_.slots) {
-      const auto [size, is_new] =
-          positions.try_emplace(bytes_of(largest_in(module_, tenants)), positions.size());
-      if (is_new) sizes.add(size->first + ",");
-      const Life life = plan_.life_of(tenants);
-      slots.verbatim(fmt::format("{{{}, {}, {}}},  // {}{}", life.first, life.last, size->second,
-                                 names_.buffer(tenants.front()), tenants.size() > 1 ? " and others" : ""));
-    }
-    size_count_ = positions.size();
-    Code code;
-    const std::string sizes_name = names_.new_global("sizes");
-    const std::string slots_name = names_.new_global("slots");
-    code.block(fmt::format("const rt::Size {}[] =", sizes_name), sizes, ";");
-    code.comment("The first and the last step that need each slot, and which size it has.");
-    code.block(fmt::format("static constexpr rt::Slot {}[] =", slots_name), slots, ";");
-    code.line("layout.add({{self->slots.arrange({}, {})}});", slots_name, sizes_name);
-    return code;
-  }
-
-  Code reserve_function() {
+  Code reserve_function(RunFunction& run) {
     names_.used = {};
-    Code layout;
-    layout.line("rt::Layout layout({});", plan_.fixed.bytes);
-    for (const std::string& bytes : distinct_bytes(run_buffers(module_)))
-      layout.line("layout.admit({});", bytes);
-    if (!plan_.slots.empty()) layout.append(arrangement());
+    const Code layout = run.arena.layout(run.entry->ports);
     Code body;
     if (names_.used.indices.contains(kWorkers)) body.add("const rt::Size workers = self->workers;");
+    all_used_.indices.insert(names_.used.indices.begin(), names_.used.indices.end());
     body.append(layout);
     body.line("if (layout.bytes().overflowed) return {};", int{kBadSize});
     body.line("return self->arena.reserve(layout.bytes()) ? 0 : {};", int{kOutOfMemory});
     std::vector<std::string> parameters = {name_ + "_instance* self"};
-    for (const std::string& symbol : module_.symbols) {
+    for (const std::string& symbol : run.entry->symbols) {
       parameters.push_back(names_.used.symbols.contains(symbol) ? "rt::Size " + names_.symbol(symbol)
                                                                 : "rt::Size");
     }
     Code code;
     code.comment("Places the temporaries, and grows the arena if they need more than it has.");
-    code.block(fmt::format("int reserve_arena({})", joined(parameters)), body, "\n");
+    code.block(fmt::format("int {}({})", run.reserver, joined(parameters)), body, "\n");
     return code;
   }
 
-  Code create_function(const Code& setup) {
-    std::vector<std::string> failed = {"self == nullptr"};
-    if (!plan_.kept.offsets.empty())
-      failed.push_back(fmt::format("!self->kept.reserve({})", plan_.kept.bytes));
-    if (has_arena() && module_.symbols.empty()) {
-      failed.push_back(has_layout() ? "reserve_arena(self) != 0"
-                                    : fmt::format("!self->arena.reserve({})", plan_.fixed.bytes));
+  /// The statements of setup, each after the loads of the constants that it is the first to read.
+  Code set_up_steps() {
+    Code code;
+    const std::string file = constants_.has_file() ? names_.new_global("file") : "";
+    const auto read = [&](const std::string& to, int64_t bytes, uint64_t checksum) {
+      code.line("if (!{}.read({}, {}, {:#x}U)) return false;", file, to, bytes, checksum);
+    };
+    if (constants_.has_file()) code.line("rt::WeightsFile {}(weights_path);", file);
+    if (!constants_.in_file.offsets.empty())
+      read("self->weights.at<char>(0)", constants_.in_file.bytes, constants_.checksum);
+    auto next = constants_.passing.begin();
+    for (size_t step = 0; step < module_.setup.size(); ++step) {
+      for (; next != constants_.passing.end() && next->step == step; ++next)
+        read(names_.buffer(next->buffer), next->bytes, next->checksum);
+      code.append(statements_.print({module_.setup[step]}));
     }
-    if (constants_.has_file()) {
-      failed.push_back(fmt::format("!self->weights.reserve({})", constants_.in_file.bytes));
-      failed.push_back(fmt::format("!rt::read_weights(weights_path, self->weights.at<char>(0), {}, {:#x}U)",
-                                   constants_.in_file.bytes, constants_.checksum));
+    code.line("return {};", constants_.has_file() ? file + ".is_at_end()" : "true");
+    return code;
+  }
+
+  Code set_up_function(const std::string& function) {
+    std::set<BufferId> loaded;
+    for (const Constants::Passing& constant : constants_.passing) loaded.insert(constant.buffer);
+    const std::string memory = names_.new_global("scratch");
+    const std::string offsets = names_.new_global("scratch_slots");
+    ArenaPrinter scratch(module_, plan_setup(module_, loaded), memory, offsets, names_, exprs_);
+    const ArenaPlan& plan = scratch.plan();
+    names_.used = {};
+    Code room;
+    if (!plan.lives.empty()) room.line("rt::Memory {};", memory);
+    if (!plan.fixed.offsets.empty())
+      room.line("if (!{}.reserve({})) return false;", memory, plan.fixed.bytes);
+    if (!plan.slots.empty()) {
+      const Code layout = scratch.layout({});
+      room.line("{} {};", scratch.offsets_type(), offsets);
+      room.append(layout);
+      room.line("if (!{}.reserve(layout.bytes())) return false;", memory);
+    }
+    names_.used.buffers.clear();
+    const Code body = with_declarations(set_up_steps(), &scratch, room);
+    const bool uses_self = !constants_.in_file.offsets.empty() || uses_instance();
+    Code code;
+    code.comment("Loads the weights, and computes what depends on constants alone.");
+    code.block(fmt::format("bool {}({}_instance*{}{})", function, name_, uses_self ? " self" : "",
+                           constants_.has_file() ? ", const char* weights_path" : ""),
+               body, "\n");
+    return code;
+  }
+
+  /// `set_up` is empty where there is no such function.
+  Code create_function(const std::string& set_up) {
+    std::vector<std::string> failed = {"self == nullptr"};
+    const auto reserve = [&](const char* memory, int64_t bytes) {
+      failed.push_back(fmt::format("!self->{}.reserve({})", memory, bytes));
+    };
+    if (!kept_.offsets.empty()) reserve("kept", kept_.bytes);
+    if (!constants_.in_file.offsets.empty()) reserve("weights", constants_.in_file.bytes);
+    if (!set_up.empty())
+      failed.push_back(fmt::format("!{}(self{})", set_up, constants_.has_file() ? ", weights_path" : ""));
+    for (const RunFunction& run : runs_) {
+      if (!run.has_arena() || !run.entry->symbols.empty()) continue;
+      if (run.has_layout()) failed.push_back(run.reserver + "(self) != 0");
+      if (!run.has_layout()) reserve("arena", run.arena.plan().fixed.bytes);
     }
     Code give_up;
     give_up.add("delete self;");
@@ -281,7 +328,6 @@ class SourceWriter {
     if (failed.size() == 1) body.add("if (self == nullptr) return nullptr;");
     if (failed.size() > 1) body.block("if (" + joined(failed, " || ") + ")", give_up);
     if (has_workers()) body.add("rt::start_workers(self->workers);");
-    body.append(setup);
     body.line("{}_reset(self);", name_);
     body.add("return self;");
     Code code;
@@ -322,12 +368,11 @@ class SourceWriter {
   const Constants& constants_;
   const TargetConfig& config_;
   const std::string& name_;
-  MemoryPlan plan_;
-  std::map<BufferId, size_t> slot_of_;
-  size_t size_count_ = 0;
+  Region kept_;
   Names names_;
   ExprPrinter exprs_;
   StatementPrinter statements_;
+  std::vector<RunFunction> runs_;
   Used all_used_;
 };
 
@@ -335,7 +380,12 @@ class SourceWriter {
 
 WrittenSource write_source(const Module& module, const Constants& constants, const TargetConfig& config,
                            const std::string& name) {
-  return SourceWriter(module, constants, config, name).write();
+  return write_source(module, std::array{only_entry(module)}, constants, config, name);
+}
+
+WrittenSource write_source(const Module& module, std::span<const Entry> entries, const Constants& constants,
+                           const TargetConfig& config, const std::string& name) {
+  return SourceWriter(module, entries, constants, config, name).write();
 }
 
 }  // namespace hdfg::cpp

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 
 #include "translator/config/config.h"
 #include "translator/cpp/constants.h"
+#include "translator/loops/entry.h"
 
 namespace hdfg::cpp {
 
@@ -16,5 +18,8 @@ struct WrittenSource {
 
 [[nodiscard]] WrittenSource write_source(const loops::Module& module, const Constants& constants,
                                          const TargetConfig& config, const std::string& name);
+[[nodiscard]] WrittenSource write_source(const loops::Module& module, std::span<const loops::Entry> entries,
+                                         const Constants& constants, const TargetConfig& config,
+                                         const std::string& name);
 
 }  // namespace hdfg::cpp

@@ -59,7 +59,8 @@ class GraphLowering {
     Body body;
     for (size_t position = 0; position < nodes.size();) {
       const std::span<const Node* const> rest = std::span(nodes).subspan(position);
-      const Group group = group_at(graph_, machine_, rest);
+      const Group group =
+          group_at(graph_, machine_, rest, std::span(deaths).subspan(position), site.graph_facts);
       const size_t count = std::max<size_t>(group.count, 1);
       Values dying;
       for (size_t n = position; n < position + count; ++n)

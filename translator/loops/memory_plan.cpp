@@ -88,8 +88,7 @@ Slots slots_for(const Module& module, const std::map<BufferId, Life>& lives) {
   return slots;
 }
 
-Region place_slots(const Module& module, const MemoryPlan& plan, const Slots& slots,
-                   const BytesOf& bytes_of) {
+Region place_slots(const Module& module, const ArenaPlan& plan, const Slots& slots, const BytesOf& bytes_of) {
   std::vector<rt::Slot> table;
   std::vector<rt::Size> sizes;
   for (const std::vector<BufferId>& tenants : slots) {
@@ -107,6 +106,21 @@ Region place_slots(const Module& module, const MemoryPlan& plan, const Slots& sl
     for (const BufferId buffer : slots[slot]) arena.offsets.emplace(buffer, offsets[slot]);
   }
   return arena;
+}
+
+ArenaPlan plan_for(const Module& module, std::map<BufferId, Life> lives) {
+  ArenaPlan plan{std::move(lives), {}, {}};
+  Slots slots = slots_for(module, plan.lives);
+  const auto is_fixed = [&](const auto& life) {
+    return constant_sizes(module.buffer(life.first).shape).has_value();
+  };
+  if (std::ranges::all_of(plan.lives, is_fixed)) {
+    plan.fixed =
+        place_slots(module, plan, slots, [&](BufferId id) { return aligned_bytes(module.buffer(id)); });
+  } else {
+    plan.slots = std::move(slots);
+  }
+  return plan;
 }
 
 int64_t peak_of_live_bytes(const std::map<BufferId, Life>& lives, const BytesOf& bytes_of) {
@@ -138,26 +152,44 @@ BufferId largest_in(const Module& module, const std::vector<BufferId>& slot) {
   return std::ranges::max(slot, {}, [&](BufferId id) { return bytes_in(module.buffer(id)).offset(); });
 }
 
-MemoryPlan plan_memory(const Module& module) {
-  MemoryPlan plan;
-  for (const Storage storage : {Storage::State, Storage::Prepared}) {
-    for (const BufferId buffer : module.buffers_in(storage)) plan.kept.append(module, buffer);
-  }
-  LifeFinder finder(module);
-  finder.walk(module.run);
-  plan.lives = std::move(finder.lives);
-  Slots slots = slots_for(module, plan.lives);
-  const auto is_fixed = [&](const auto& life) {
-    return constant_sizes(module.buffer(life.first).shape).has_value();
-  };
-  if (std::ranges::all_of(plan.lives, is_fixed)) {
-    plan.fixed =
-        place_slots(module, plan, slots, [&](BufferId id) { return aligned_bytes(module.buffer(id)); });
-  } else {
-    plan.slots = std::move(slots);
-  }
-  return plan;
+std::set<BufferId> used_after_setup(const Module& module) {
+  std::set<BufferId> used = uses_of(module, module.run).all;
+  used.merge(uses_of(module, module.reset).all);
+  return used;
 }
+
+Region place_kept(const Module& module) {
+  Region kept;
+  for (const BufferId buffer : module.buffers_in(Storage::State)) kept.append(module, buffer);
+  for (const BufferId buffer : used_after_setup(module)) {
+    if (module.buffer(buffer).storage == Storage::Prepared) kept.append(module, buffer);
+  }
+  return kept;
+}
+
+ArenaPlan plan_arena(const Module& module, const Body& run) {
+  LifeFinder finder(module);
+  finder.walk(run);
+  return plan_for(module, std::move(finder.lives));
+}
+
+ArenaPlan plan_setup(const Module& module, const std::set<BufferId>& loaded) {
+  const std::set<BufferId> lasting = used_after_setup(module);
+  std::map<BufferId, Life> lives;
+  int step = 0;
+  for (const Statement& statement : module.setup) {
+    for (const BufferId buffer : uses_of(module, {statement}).all) {
+      const Storage storage = module.buffer(buffer).storage;
+      if (storage == Storage::Scratch || loaded.contains(buffer) ||
+          (storage == Storage::Prepared && !lasting.contains(buffer)))
+        lives.try_emplace(buffer, Life{step, step}).first->second.last = step;
+    }
+    ++step;
+  }
+  return plan_for(module, std::move(lives));
+}
+
+MemoryPlan plan_memory(const Module& module) { return {plan_arena(module, module.run), place_kept(module)}; }
 
 MemoryUse memory_use(const Module& module, const MemoryPlan& plan, const SymbolValues& symbols,
                      int64_t workers) {
@@ -175,9 +207,7 @@ MemoryUse memory_use(const Module& module, const MemoryPlan& plan, const SymbolV
     (module.buffer(buffer).storage == Storage::State ? use.state_bytes : use.prepared_bytes) +=
         bytes_of(buffer);
   }
-  std::set<BufferId> read_later = uses_of(module, module.run).all;
-  read_later.merge(uses_of(module, module.reset).all);
-  for (const BufferId buffer : read_later) {
+  for (const BufferId buffer : used_after_setup(module)) {
     if (module.buffer(buffer).storage == Storage::Constant) use.constant_bytes += bytes_of(buffer);
   }
   return use;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "translator/loops/ir.h"
@@ -27,9 +28,7 @@ struct Life {
   int last;
 };
 
-struct MemoryPlan {
-  /// State, and what setup prepares.
-  Region kept;
+struct ArenaPlan {
   /// Of each temporary in the arena. Two overlap there only if they are never live together.
   std::map<BufferId, Life> lives;
   /// The arena, where every temporary has a fixed size.
@@ -42,8 +41,26 @@ struct MemoryPlan {
   }
 };
 
+/// The run's arena, and what lasts as long as the instance.
+struct MemoryPlan : ArenaPlan {
+  Region kept;
+};
+
 /// The tenant whose size is the slot's.
 [[nodiscard]] BufferId largest_in(const Module& module, const std::vector<BufferId>& slot);
+
+/// What the run or a reset uses. Any other constant, given or prepared, is needed only during setup.
+[[nodiscard]] std::set<BufferId> used_after_setup(const Module& module);
+
+/// The state, and what setup prepares for later.
+[[nodiscard]] Region place_kept(const Module& module);
+
+/// For the temporaries of these statements.
+[[nodiscard]] ArenaPlan plan_arena(const Module& module, const Body& run);
+
+/// For all that only setup needs, including the constants that it has `loaded` as it goes. A step is a
+/// position in Module::setup.
+[[nodiscard]] ArenaPlan plan_setup(const Module& module, const std::set<BufferId>& loaded);
 
 /// Leaves out the temporaries that nothing uses. Throws Error for a buffer that no memory could hold.
 [[nodiscard]] MemoryPlan plan_memory(const Module& module);
