@@ -4,6 +4,7 @@
 
 #include "hdfg/passes/channels_last.h"
 #include "hdfg/passes/gather_groups.h"
+#include "hdfg/passes/inline_padding.h"
 #include "hdfg/passes/order_for_memory.h"
 #include "hdfg/verify.h"
 
@@ -23,6 +24,7 @@ std::span<const Pass> all_passes() {
        "Settles the index arithmetic and comparisons that ranges decide"},
       {"remove-dead-code", remove_dead_code, true, "Drops what nothing uses"},
       {"channels-last", put_channels_last, true, "Stores images with their channels innermost"},
+      {"inline-padding", inline_padding, true, "Lets windows read through the guard of their padding"},
       {"order-for-memory", order_for_memory, true, "Orders the nodes so that few bytes are live at once"},
       {"gather-groups", gather_groups, true, "Puts equations that can share loops next to each other"},
   });

@@ -4,6 +4,7 @@
 
 #include "hdfg/passes/analysis.h"
 #include "translator/loops/access.h"
+#include "translator/loops/guards.h"
 #include "translator/loops/normalize.h"
 
 namespace hdfg::loops {
@@ -25,19 +26,9 @@ struct Guard {
 };
 
 std::optional<Guard> as_guard(const Expr& expr, const std::string& index, std::span<const Range> inner) {
-  if (!is_comparison(expr->op) || expr->op == Op::Equal || expr->op == Op::NotEqual) return std::nullopt;
-  const std::optional<Dim> a = as_dim(expr->args[0]);
-  const std::optional<Dim> b = as_dim(expr->args[1]);
-  const auto is_modest = [](const Dim& dim) {
-    constexpr int64_t kLimit = int64_t{1} << 32;
-    const auto is_small = [](int64_t number) { return number > -kLimit && number < kLimit; };
-    return is_small(dim.offset()) && std::ranges::all_of(dim.terms(), is_small, &Monomial::coefficient);
-  };
-  if (!a || !b || !is_modest(*a) || !is_modest(*b)) return std::nullopt;
   // It holds where `slack >= 0`, and fails where `-1 - slack >= 0`; one of the two rises with the index.
-  const bool is_strict = expr->op == Op::Less || expr->op == Op::Greater;
-  const Dim slack = (expr->op <= Op::LessEqual ? *b - *a : *a - *b) - (is_strict ? 1 : 0);
-  const std::optional<Linear> parts = linear_in_index(slack, index);
+  const std::optional<Dim> slack = slack_of(expr);
+  const std::optional<Linear> parts = slack ? linear_in_index(*slack, index) : std::nullopt;
   const int64_t slope = parts ? parts->slope.constant().value_or(0) : 0;
   if (slope == 0) return std::nullopt;
   const Dim rest = slope > 0 ? parts->rest : -1 - parts->rest;

@@ -226,6 +226,9 @@ std::optional<size_t> Builder::outer_scope_for(const Expr& expr) {
 }
 
 Expr Builder::lower_here(const Expr& expr) {
+  // A vector that a routine gives is read with its lanes' index, so that what uses it is seen to vary.
+  if (expr->op == Op::Read && !is_check(expr) && module.buffer(expr->slot).is_vector)
+    return read(expr->slot, expr->type, {});
   switch (expr->op) {
     case Op::Reduce: return gives_index(expr->reduction) ? lower_search(expr) : lower_reduction(expr);
     case Op::Select:

@@ -6,8 +6,10 @@
 #include "translator/loops/access.h"
 #include "translator/loops/borders.h"
 #include "translator/loops/contraction.h"
+#include "translator/loops/guards.h"
 #include "translator/loops/narrow_products.h"
 #include "translator/loops/normalize.h"
+#include "translator/loops/windows.h"
 #include "translator/loops/winograd.h"
 
 namespace hdfg::loops {
@@ -138,7 +140,8 @@ void schedule(Builder& builder, const Nest& nest, Sharing sharing) {
                                              std::array{&split.target, &split.value}, builder.facts())) {
     return schedule(builder, split, sharing);
   }
-  if (lower_winograd(builder, nest, sharing) || lower_narrow_product(builder, nest, sharing) ||
+  if (lower_inside_and_borders(builder, nest, sharing) || lower_windows(builder, nest, sharing) ||
+      lower_winograd(builder, nest, sharing) || lower_narrow_product(builder, nest, sharing) ||
       lower_contraction(builder, nest, sharing))
     return;
   Order best = best_order(builder, nest);

@@ -246,7 +246,7 @@ LoopPlan Planner::plan_store(const Range& range, const Expr& target, const Expr&
   const double cycles = estimate.spread(pass, extent);
   if (!estimate.is_possible || cycles >= scalar.cycles) return scalar;
   // Independent sums hide the wait for each addition, as long as they and their terms fit in registers.
-  const int wanted = !estimate.has_reduction         ? (estimate.has_curve ? 4 : 1)
+  const int wanted = !estimate.has_reduction         ? (estimate.has_curve ? 2 : 1)
                      : estimate.heaviest_term <= 2.5 ? 8
                      : estimate.heaviest_term <= 8   ? 4
                                                      : 1;
@@ -267,9 +267,11 @@ LoopPlan Planner::plan_terms(Reduction reduction, const Range& range, const Expr
   const double pass = kSimple + estimate(term, inner);
   const double cycles = estimate.spread(pass, extent) + kJoin / extent;
   if (!estimate.is_possible || cycles >= scalar.cycles) return scalar;
-  return {cycles,
-          Lanes{range, estimate.widest,
-                parts_for(extent, estimate.lanes(), pass <= 2 * kLatency || estimate.has_curve ? 4 : 1)}};
+  return {cycles, Lanes{range, estimate.widest,
+                        parts_for(extent, estimate.lanes(),
+                                  pass <= 2 * kLatency ? 4
+                                  : estimate.has_curve ? 2
+                                                       : 1)}};
 }
 
 ReductionPlan Planner::plan_reduction(const Expr& reduction, const Facts& facts) {
