@@ -1,4 +1,4 @@
-doc: The kernels that kernels.py times, each written the plain way.
+doc: The kernels that peers.py times, each written the plain way.
 import: [nn]
 components:
   matmul:
@@ -43,12 +43,13 @@ components:
       - h[i, j] = (x[i, j] - centre[i]) * rsqrt(variance[i] + 1e-5) * gain[j]
       - y = 0.5 * h * (1 + erf(h / sqrt(2)))
 
-  stencil:
+  jacobi:
     args:
       - u: input f32[1024, 1024]
-      - y: output f32[1022, 1022]
+      - y: output f32[1020, 1020]
     body:
-      - y = 0.25 * (u[0:1022, 1:1023] + u[2:1024, 1:1023] + u[1:1023, 0:1022] + u[1:1023, 2:1024])
+      - v[i, j] = 0.2 * (u[i + 1, j + 1] + u[i, j + 1] + u[i + 2, j + 1] + u[i + 1, j] + u[i + 1, j + 2]) for i < 1022, j < 1022
+      - y[i, j] = 0.2 * (v[i + 1, j + 1] + v[i, j + 1] + v[i + 2, j + 1] + v[i + 1, j] + v[i + 1, j + 2])
 
   nearest:
     args:

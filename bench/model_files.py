@@ -1,14 +1,10 @@
 """Real models as ONNX files, made by PyTorch's exporters or downloaded from Hugging Face."""
 
 import shutil
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-# Transformers imports a package `kernels`, which the script of that name in this folder would hide.
-sys.path.sort(key=lambda folder: Path(folder) == Path(__file__).resolve().parent)
 
 
 def export(module: Any, inputs: dict[str, Any], axes: dict[int, str], path: Path, dynamo: bool) -> None:
@@ -29,7 +25,8 @@ def export(module: Any, inputs: dict[str, Any], axes: dict[int, str], path: Path
     )
 
 
-def make_classifier(name: str, path: Path, dynamo: bool) -> None:
+def classifier(name: str) -> Any:
+    """A model of torchvision, with seeded random weights."""
     import torch
     import torchvision
 
@@ -42,7 +39,13 @@ def make_classifier(name: str, path: Path, dynamo: bool) -> None:
                 layer.weight.uniform_(0.5, 1.5)
                 layer.bias.normal_(std=0.2)
         model(torch.randn(4, 3, 224, 224))
-    export(model, {"image": torch.randn(2, 3, 224, 224)}, {0: "batch"}, path, dynamo)
+    return model.eval()
+
+
+def make_classifier(name: str, path: Path, dynamo: bool) -> None:
+    import torch
+
+    export(classifier(name), {"image": torch.randn(2, 3, 224, 224)}, {0: "batch"}, path, dynamo)
 
 
 def make_distilgpt2(path: Path, dynamo: bool) -> None:

@@ -2,11 +2,7 @@
 """Translates real ONNX models with their sizes left open, and compares the results with ONNX Runtime's."""
 
 import argparse
-import ctypes
 import importlib.util
-import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from generated import Kernel, Tensors, translate
 from model_files import MAKERS, model_file
 
 TOLERANCE = 1e-3
 # The batch and the sequence length. Both differ from those of the export, and one translation serves all.
 SIZES = [(3, 11), (1, 32)]
-Tensors = dict[str, Any]
 Run = Callable[[Tensors], list[Any]]
 
 
@@ -43,28 +39,8 @@ def load_onnx(path: Path) -> Run:
 
 
 def load_cpp(folder: Path, manifest: Any) -> Run:
-    flags = ["-std=c++17", "-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
-    subprocess.run(
-        [os.environ.get("CXX", "c++"), *flags, "model.cpp", "-o", "model.so"], cwd=folder, check=True
-    )
-    library = ctypes.CDLL(str(folder / "model.so"))
-    library.model_create.restype = ctypes.c_void_p
-    library.model_message.restype = ctypes.c_char_p
-    instance = ctypes.c_void_p(library.model_create(os.fsencode(folder / "model.weights")))
-
-    def run(inputs: Tensors) -> list[Any]:
-        sizes: dict[int | str, int] = {}
-        for port in manifest["inputs"]:
-            sizes.update(zip(port["shape"], inputs[port["name"]].shape, strict=True))
-        shapes = [[sizes.get(size, size) for size in port["shape"]] for port in manifest["outputs"]]
-        outputs = [np.empty(shape, np.float32) for shape in shapes]
-        dims = [ctypes.c_int64(sizes[name]) for name in manifest["dims"]]
-        pointers = [tensor.ctypes.data_as(ctypes.c_void_p) for tensor in [*inputs.values(), *outputs]]
-        if status := library.model_run(instance, *dims, *pointers):
-            raise RuntimeError(library.model_message(status).decode())
-        return outputs
-
-    return run
+    kernel = Kernel(folder, manifest)
+    return lambda inputs: kernel.bind(inputs)()
 
 
 def load_python(folder: Path, convert: Callable[[Any], Any]) -> Run:
@@ -105,13 +81,12 @@ def difference(run: Run, reference: Run, inputs: Tensors) -> float:
     return float(np.max(errors))
 
 
-def check(translate: Path, model: Path, target: str, reference: Run) -> bool:
+def check(commands: Path, model: Path, target: str, reference: Run) -> bool:
     """Prints a row of the table, and says whether the results agree."""
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
-        subprocess.run([translate, model, "--target", target, "--name", "model", "-o", scratch], check=True)
+        manifest = translate(commands, [model], Path(scratch), target)
         translated = time.perf_counter()
-        manifest = json.loads(Path(scratch, "model.json").read_text(encoding="utf-8"))
         run = LOADERS[target](Path(scratch), manifest)
         loaded = time.perf_counter()
         names = [port["name"] for port in manifest["inputs"]]
@@ -136,9 +111,7 @@ def main() -> int:
     agreed = []
     for model in models:
         reference = load_onnx(model)
-        agreed += [
-            check(options.bin / "hdfg-translate", model, target, reference) for target in options.targets
-        ]
+        agreed += [check(options.bin, model, target, reference) for target in options.targets]
     print(f"\nWithin {TOLERANCE}: {'met' if all(agreed) else 'NOT met'}")
     return 0 if all(agreed) else 1
 

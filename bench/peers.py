@@ -1,111 +1,134 @@
 #!/usr/bin/env python3
-"""Times kernels of kernels.yaml on the cpp target beside ONNX Runtime. Needs numpy, onnx and onnxruntime."""
+"""Times generated C++ beside PyTorch, JAX and ONNX Runtime. Run it on an idle machine.
+
+Each has a process of its own. They take turns, and each keeps its least time. The ratio is the fastest peer's
+time over hdfg's, whose results must agree with ONNX Runtime's.
+"""
 
 import argparse
+import json
+import math
+import multiprocessing
 import os
 import re
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from contenders import CONTENDERS, Call, Setting, contenders_for, design_words
+from workloads import WORKLOADS, Workload, own_model
 
-DESIGN = Path(__file__).with_name("kernels.yaml")
-SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
-Shapes = dict[str, tuple[int, ...]]
-
-
-@dataclass
-class Peer:
-    """A kernel as ONNX operators that give `y`. Its shapes may have leading axes that the design's lack."""
-
-    nodes: list[NodeProto]
-    inputs: Shapes
-    params: Shapes
-    extra_axes: int = 0
+TOLERANCE = 1e-4  # Of a result's largest magnitude.
+TURN_SECONDS = 0.25
+prepared: list[Call] = []  # The one call of a contender's process.
 
 
-node = helper.make_node
-PEERS = {
-    "matmul": Peer([node("MatMul", ["a", "b"], ["y"])], {"a": (512, 512)}, {"b": (512, 512)}),
-    "softmax": Peer([node("Softmax", ["x"], ["y"])], {"x": (32, 128, 128)}, {}),
-    "fir": Peer([node("Conv", ["x", "taps"], ["y"])], {"x": (1, 1, 65536)}, {"taps": (1, 1, 64)}, 2),
-    "conv": Peer(
-        [node("Conv", ["x", "weight"], ["h"], pads=[1, 1, 1, 1]), node("Relu", ["h"], ["y"])],
-        {"x": (1, 64, 56, 56)},
-        {"weight": (64, 64, 3, 3)},
-    ),
-}
+def prepare(contender: str, make: Callable[[], Workload], setting: Setting) -> Any:
+    """Gives the results, where they are a list of arrays."""
+    warnings.simplefilter("ignore")
+    prepared.append(CONTENDERS[contender](make(), setting))
+    results = prepared[0]()
+    return results if isinstance(results, list) else None
 
 
-def time_peer(peer: Peer, threads: int, scratch: Path) -> float:
-    """The least time of a run. Leaves the inputs, the params and the result in `scratch`."""
-    rng = np.random.default_rng(0)
-    inputs = {name: rng.standard_normal(shape, np.float32) for name, shape in peer.inputs.items()}
-    params = {name: rng.standard_normal(shape, np.float32) for name, shape in peer.params.items()}
-    graph = helper.make_graph(
-        peer.nodes,
-        "peer",
-        [
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-            for name, shape in peer.inputs.items()
-        ],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(value, name) for name, value in params.items()],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    for stem, tensors in {
-        "inputs": inputs,
-        "params": params,
-        "wanted": {"y": session.run(None, inputs)[0]},
-    }.items():
-        np.savez(scratch / stem, **{name: value[(0,) * peer.extra_axes] for name, value in tensors.items()})
-    times, end = [], time.perf_counter() + 1
-    while (start := time.perf_counter()) < end:
-        session.run(None, inputs)
+def take_turn() -> float:
+    time.sleep(TURN_SECONDS)  # The last contender's threads spin for a while.
+    times: list[float] = []
+    end = time.perf_counter() + TURN_SECONDS
+    while (start := time.perf_counter()) < end or len(times) < 4:
+        prepared[0]()
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def time_ours(runner: Path, kernel: str, threads: int, scratch: Path) -> float:
-    """The least time of a run, whose result must be the peer's."""
-    files = ["--inputs", "inputs.npz", "--params", "params.npz", "--expect", "wanted.npz"]
-    done = subprocess.run(
-        [str(runner), str(DESIGN.resolve()), "--top", kernel, "--target", "cpp", "--bench", *files],
-        cwd=scratch,
-        env={**os.environ, "OMP_NUM_THREADS": str(threads)},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    found = re.search(r"least ([\d.]+) (\w+);", done.stdout)
-    if done.returncode != 0 or found is None:
-        raise SystemExit(done.stderr)
-    return float(found[1]) * SECONDS[found[2]]
+def least_times(make: Callable[[], Workload], setting: Setting, rounds: int) -> dict[str, float]:
+    with ExitStack() as stack:
+        context = multiprocessing.get_context("spawn")
+        processes = {
+            name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders_for(make())
+        }
+        results = {
+            name: process.submit(prepare, name, make, setting).result() for name, process in processes.items()
+        }
+        for ours, theirs in zip(results["hdfg"], results["ONNX Runtime"], strict=True):
+            slack = TOLERANCE * np.abs(theirs).max() if theirs.dtype.kind == "f" else 0
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=slack)
+        least = dict.fromkeys(processes, math.inf)
+        for _ in range(rounds):
+            for name, process in processes.items():
+                least[name] = min(least[name], process.submit(take_turn).result())
+    return least
+
+
+def arena_text(work: Workload, setting: Setting) -> str:
+    """The arena's size, and that over the peak of live bytes, at the sizes that were timed."""
+    manifest = json.loads((setting.scratch / "model.json").read_text(encoding="utf-8"))
+    sizes = {
+        size: actual
+        for port in manifest["inputs"]
+        for size, actual in zip(port["shape"], work.inputs[port["name"]].shape, strict=True)
+    }
+    words = [
+        setting.commands / "hdfg-report",
+        *design_words(work, setting),
+        "--json",
+        f"--threads={setting.threads}",
+    ]
+    words += [f"--at={name}={sizes[name]}" for name in manifest["dims"]]
+    memory = json.loads(subprocess.check_output(words))["memory"]
+    return f"{memory['arena'] / 1e3:,.0f} kB, {1 / memory['efficiency']:.2f}" if memory["arena"] else ""
+
+
+def assignments(items: list[str]) -> dict[str, int]:
+    return {name: int(value) for name, value in (item.split("=") for item in items)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/cli"), help="the folder of hdfg-run")
+    parser.add_argument("--bin", type=Path, default=Path("build/cli"), help="the folder of the commands")
+    parser.add_argument("--cache", type=Path, default=Path(".cache/models"), help="the folder for models")
+    parser.add_argument("--only", default="", help=f"a regular expression on: {' '.join(WORKLOADS)}")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--model", type=Path, help="time this ONNX model instead")
+    parser.add_argument("--dim", action="append", default=[], metavar="NAME=SIZE", help="fix a size of it")
+    parser.add_argument(
+        "--input", action="append", default=[], metavar="NAME=INTEGER", help="fill an input of it"
+    )
     options = parser.parse_args()
-    runner = options.bin.resolve() / "hdfg-run"
-    print(f"| kernel | ONNX Runtime {onnxruntime.__version__} | `cpp` | ratio |\n|---|---|---|---|")
-    for kernel, peer in PEERS.items():
-        theirs = ours = float("inf")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
+    os.environ["OMP_NUM_THREADS"] = str(options.threads)
+    options.cache.mkdir(parents=True, exist_ok=True)
+    chosen = {
+        name: partial(make, options.cache)
+        for name, make in WORKLOADS.items()
+        if re.search(options.only, name)
+    }
+    if options.model:
+        chosen = {
+            options.model.stem: partial(
+                own_model, options.model, assignments(options.dim), assignments(options.input)
+            )
+        }
+
+    print(f"| workload, in µs | {' | '.join(CONTENDERS)} | ratio | arena, and over the peak |")
+    print("|---" * (len(CONTENDERS) + 3) + "|")
+    for name, make in chosen.items():
         with tempfile.TemporaryDirectory() as scratch:
-            for _ in range(options.rounds):
-                theirs = min(theirs, time_peer(peer, options.threads, Path(scratch)))
-                ours = min(ours, time_ours(runner, kernel, options.threads, Path(scratch)))
-        print(f"| {kernel} | {theirs * 1e6:.0f} µs | {ours * 1e6:.0f} µs | {theirs / ours:.2f} |", flush=True)
+            setting = Setting(options.bin.resolve(), Path(scratch), options.threads)
+            least = least_times(make, setting, options.rounds)
+            cells = [f"{least[each] * 1e6:,.0f}" if each in least else "" for each in CONTENDERS]
+            ours = least.pop("hdfg")
+            cells += [f"{min(least.values()) / ours:.2f}", arena_text(make(), setting)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

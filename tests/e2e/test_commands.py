@@ -11,7 +11,7 @@ from harness import EXAMPLES, assert_same, design, hdfg, refused, results, save,
 
 LENET = EXAMPLES / "lenet.yaml"
 FIR = [EXAMPLES / "fir_stream.yaml", "--dim", "Channels=2", "--param", "taps=[0.5, 0.5]"]
-VERBS = ["flatten", "draw", "translate", "run"]
+VERBS = ["flatten", "draw", "translate", "run", "report"]
 SCALE = """
   scale:
     args:
