@@ -10,14 +10,15 @@
 namespace hdfg::loops {
 namespace {
 
-/// kGroup and kLine of runtime/winograd.h.
-constexpr int64_t kFilterGroup = 32;
+/// kStrip and kLine of runtime/winograd.h.
+constexpr int64_t kFilterStrip = 32;
 constexpr int64_t kLineFloats = 16;
 
 /// Below this, a layer is quick anyway, and keeps the rounding of the plain sum.
 constexpr double kFewestWinogradProducts = 1 << 20;
 
 struct LayerSizes {
+  int64_t groups;
   double images;
   double height;
   double width;
@@ -56,7 +57,8 @@ std::optional<TileShape> best_tile_shape(const LayerSizes& sizes) {
   const auto pairs = static_cast<double>(sizes.channels * whole_units(sizes.filters, kLineFloats));
   const double pixels = sizes.images * sizes.height * sizes.width;
   if (sizes.channels < kLineFloats ||
-      9 * pixels * static_cast<double>(sizes.channels * sizes.filters) < kFewestWinogradProducts) {
+      9 * pixels * static_cast<double>(sizes.groups * sizes.channels * sizes.filters) <
+          kFewestWinogradProducts) {
     return std::nullopt;
   }
   std::optional<TileShape> best;
@@ -74,14 +76,14 @@ std::optional<TileShape> best_tile_shape(const LayerSizes& sizes) {
   return best;
 }
 
-/// The floats that each worker needs for a block of tiles; see `Block` in the runtime. A block fits the
+/// The floats that each worker needs for a block of tiles; see `Work` in the runtime. A block fits the
 /// second-level cache, unless it would then use each weight too few times to pay for fetching it.
 Dim room_for_block(const TileShape& shape, int64_t channels, const Dim& tiles) {
   constexpr int64_t kCachedFloats = 64 * 1024;
   constexpr int64_t kLeastTiles = 30;
   const int64_t padded = whole_units(channels, kLineFloats);
-  const int64_t per_tile = shape.points() * (padded + kFilterGroup);
-  const int64_t most = padded <= 2 * kFilterGroup ? kCachedFloats / per_tile : kLeastTiles;
+  const int64_t per_tile = shape.points() * (padded + kFilterStrip);
+  const int64_t most = padded <= 2 * kFilterStrip ? kCachedFloats / per_tile : kLeastTiles;
   const int64_t block = tiles.is_constant() ? std::min(tiles.offset(), most) : most;
   return padded + block * per_tile + shape.points() * 2 * kLineFloats;
 }
@@ -95,6 +97,20 @@ std::optional<std::vector<Argument>> take_strides(Offset& offset, const std::vec
     strides.push_back({*stride});
   }
   return strides;
+}
+
+/// The numbers in `arguments`, and the place of what they only read.
+Shape numbers_in(const std::vector<Argument>& arguments) {
+  Shape numbers;
+  for (const Argument& argument : arguments) {
+    if (const auto* number = std::get_if<Dim>(&argument.value)) numbers.push_back(*number);
+    if (const auto* pointer = std::get_if<Pointer>(&argument.value);
+        pointer != nullptr && !pointer->is_written)
+      numbers.insert(numbers.end(), {pointer->buffer, pointer->offset});
+    if (const auto* record = std::get_if<Record>(&argument.value))
+      std::ranges::copy(numbers_in(record->fields), std::back_inserter(numbers));
+  }
+  return numbers;
 }
 
 class WinogradLowering {
@@ -114,19 +130,25 @@ class WinogradLowering {
  private:
   [[nodiscard]] Dim image_count() const { return count_of(layer_.images, builder_.facts()); }
   [[nodiscard]] Dim extent(size_t axis) const { return *extent_of(layer_.axes[axis].results); }
+  [[nodiscard]] int64_t groups() const { return product(extents_of(layer_.groups)).offset(); }
   [[nodiscard]] int64_t channels() const { return extent_of(layer_.channels)->offset(); }
   [[nodiscard]] int64_t filters() const { return extent_of(layer_.filters)->offset(); }
 
   [[nodiscard]] LayerSizes nominal_sizes() const {
     // A batch of unknown size is often one image, on which too large a tile loses most.
-    return {static_cast<double>(image_count().constant().value_or(1)), builder_.planner.nominal(extent(0)),
-            builder_.planner.nominal(extent(1)), channels(), filters()};
+    return {groups(),
+            static_cast<double>(image_count().constant().value_or(1)),
+            builder_.planner.nominal(extent(0)),
+            builder_.planner.nominal(extent(1)),
+            channels(),
+            filters()};
   }
 
   [[nodiscard]] std::optional<Record> weights_record() const {
     Offset offset = offset_of(module_, layer_.weight);
     std::optional<std::vector<Argument>> fields = take_strides(
-        offset, {{layer_.filters}, {layer_.channels}, {layer_.axes[0].taps}, {layer_.axes[1].taps}});
+        offset,
+        {layer_.groups, {layer_.filters}, {layer_.channels}, {layer_.axes[0].taps}, {layer_.axes[1].taps}});
     if (!fields) return std::nullopt;
     fields->front().label = "strides";
     fields->insert(fields->begin(), {Pointer{layer_.weight->slot, offset.fixed}});
@@ -141,7 +163,7 @@ class WinogradLowering {
     Offset offset = offset_of(module_, boxed->read);
     if (take_stride(offset.fixed, {layer_.channels}) != Dim(1)) return std::nullopt;
     std::optional<std::vector<Argument>> fields =
-        take_strides(offset, {layer_.images, {pixels[0]}, {pixels[1]}});
+        take_strides(offset, {layer_.groups, layer_.images, {pixels[0]}, {pixels[1]}});
     if (!fields) return std::nullopt;
     fields->front().label = "strides";
     fields->insert(fields->begin(), {{Pointer{boxed->read->slot}}, {offset.fixed}});
@@ -165,22 +187,30 @@ class WinogradLowering {
     }
     const Expr input = substitute_indices(layer_.input, positions);
     if (std::optional<Record> record = images_record(input, pixels)) return std::move(*record);
-    const Ranges all = joined(layer_.images, {pixels[0], pixels[1], layer_.channels});
+    const Ranges all = joined(joined(layer_.groups, layer_.images), {pixels[0], pixels[1], layer_.channels});
     const BufferId copy = copy_of(builder_, input, all, "pixels", Sharing::Allowed);
     return *images_record(element_at(module_, copy, all), pixels);
   }
 
-  /// Has the weights transformed when an instance is made.
+  /// Has the weights  transformed when an instance is made, once for all the layers that share them.
   BufferId panels(const TileShape& shape, const Record& weights) {
-    const Dim size = shape.points() * channels() * whole_units(filters(), kFilterGroup);
+    Routine pack{
+        "winograd.h",
+        {"winograd::pack", {shape.height, shape.width}},
+        {{weights}, {Dim(groups()), "groups"}, {Dim(channels()), "channels"}, {Dim(filters()), "filters"}}};
+    for (const Statement& statement : module_.setup) {
+      const auto* earlier = statement.as<Routine>();
+      if (earlier != nullptr && earlier->callee.name == pack.callee.name &&
+          earlier->callee.parameters == pack.callee.parameters &&
+          numbers_in(earlier->arguments) == numbers_in(pack.arguments)) {
+        return std::get<Pointer>(earlier->arguments.front().value).buffer;
+      }
+    }
+    const Dim size = groups() * shape.points() * channels() * whole_units(filters(), kFilterStrip);
     const BufferId panels = module_.add(
         {module_.buffer(layer_.weight->slot).name + "_points", DType::F32, {size}, Storage::Prepared});
-    module_.setup.push_back({Routine{"winograd.h",
-                                     {"winograd::pack", {shape.height, shape.width}},
-                                     {{Pointer{panels, 0, true}},
-                                      {weights},
-                                      {Dim(channels()), "channels"},
-                                      {Dim(filters()), "filters"}}}});
+    pack.arguments.insert(pack.arguments.begin(), {Pointer{panels, 0, true}});
+    module_.setup.push_back({std::move(pack)});
     return panels;
   }
 
@@ -206,11 +236,13 @@ class WinogradLowering {
 
   /// The rest of the equation, on the results of one tile.
   void add_epilogue(const TileShape& shape, const std::vector<std::string>& indices, BufferId sums) {
-    builder_.enter({indices[0], poly(0), poly(image_count())});
-    bind_indices(builder_, layer_.images, Dim::index(indices[0]));
-    const Ranges tile = {part_of(layer_.axes[0].results, indices[1], indices[2], shape.height),
-                         part_of(layer_.axes[1].results, indices[3], indices[4], shape.width),
-                         part_of(layer_.filters, indices[5], indices[6], kFilterGroup)};
+    builder_.enter({indices[0], poly(0), poly(groups())});
+    bind_indices(builder_, layer_.groups, Dim::index(indices[0]));
+    builder_.enter({indices[1], poly(0), poly(image_count())});
+    bind_indices(builder_, layer_.images, Dim::index(indices[1]));
+    const Ranges tile = {part_of(layer_.axes[0].results, indices[2], indices[3], shape.height),
+                         part_of(layer_.axes[1].results, indices[4], indices[5], shape.width),
+                         part_of(layer_.filters, indices[6], indices[7], kFilterStrip)};
     const Expr value = replaced(nest_.value, layer_.sum, element_at(module_, sums, tile));
     builder_.loops(std::span(tile).first(2), [&] {
       schedule(builder_, {{tile.back()}, nest_.target, value}, Sharing::Taken);
@@ -218,9 +250,11 @@ class WinogradLowering {
   }
 
   void add_convolution(const TileShape& shape, const Record& weights) {
-    const Record sizes{{}, {{image_count()}, {extent(0)}, {extent(1)}, {Dim(channels())}, {Dim(filters())}}};
+    const Record sizes{
+        {},
+        {{Dim(groups())}, {image_count()}, {extent(0)}, {extent(1)}, {Dim(channels())}, {Dim(filters())}}};
     const BufferId sums =
-        module_.add({"sums", DType::F32, {shape.height, shape.width, kFilterGroup}, Storage::Sums});
+        module_.add({"sums", DType::F32, {shape.height, shape.width, kFilterStrip}, Storage::Sums});
     Routine routine{"winograd.h",
                     {"winograd::convolve", {shape.height, shape.width}},
                     {{Dim::index(kWorkers)},
@@ -229,7 +263,7 @@ class WinogradLowering {
                      {weights},
                      {Pointer{panels(shape, weights)}},
                      {room(shape)}}};
-    for (const char* stem : {"image", "top", "bottom", "left", "right", "first", "last"})
+    for (const char* stem : {"group", "image", "top", "bottom", "left", "right", "first", "last"})
       routine.indices.push_back(module_.fresh_index(stem));
     routine.given = {sums};
     routine.body = builder_.repeated([&] { add_epilogue(shape, routine.indices, sums); });

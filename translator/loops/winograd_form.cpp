@@ -15,6 +15,21 @@ bool slides_along(const Expr& input, const Range& results, const Range& taps) {
   return extent_of(taps) == Dim(3) && uses_index(input, taps.index) && stepped(results) == stepped(taps);
 }
 
+bool is_sliding_tap(const Expr& input, const Ranges& results, const Range& taps) {
+  return std::ranges::any_of(results, [&](const Range& range) { return slides_along(input, range, taps); });
+}
+
+/// The term, with the taps reversed that slide against the results, as those of a transposed layer do.
+Expr with_taps_forward(Expr term, const Ranges& results, const Ranges& depth) {
+  for (const Range& taps : depth) {
+    const Dim mirror = *as_dim(taps.begin) + *as_dim(taps.end) - 1 - Dim::index(taps.index);
+    const Expr reversed = substitute_indices(term, {{taps.index, mirror}});
+    const auto slides = [&](const Expr& factor) { return is_sliding_tap(factor, results, taps); };
+    if (std::ranges::any_of(reversed->args, slides)) term = reversed;
+  }
+  return term;
+}
+
 /// Narrows the box to where `margin` is not negative, and says whether that is a box.
 bool narrow_box_to_margin(std::array<Range, 2>& box, const Dim& margin) {
   for (Range& side : box) {
@@ -47,16 +62,13 @@ bool narrow_box(std::array<Range, 2>& box, const Expr& condition, bool holds) {
 std::optional<Convolution3x3> convolution_3x3_of(const Module& module, const Nest& nest, const Expr& sum) {
   Ranges depth = ranges_of(sum);
   if (body_of(sum)->op != Op::Mul || depth.size() != 3) return std::nullopt;
-  Expr input = body_of(sum)->args[0];
-  Expr weight = body_of(sum)->args[1];
-  const auto is_sliding = [&](const Expr& factor) {
-    return std::ranges::any_of(nest.ranges, [&](const Range& results) {
-      return std::ranges::any_of(depth,
-                                 [&](const Range& taps) { return slides_along(factor, results, taps); });
-    });
-  };
-  if (!is_sliding(input)) std::swap(input, weight);
+  const Expr term = with_taps_forward(body_of(sum), nest.ranges, depth);
+  Expr input = term->args[0];
+  Expr weight = term->args[1];
+  const auto slides = [&](const Range& taps) { return is_sliding_tap(input, nest.ranges, taps); };
+  if (std::ranges::none_of(depth, slides)) std::swap(input, weight);
 
+  Ranges groups;
   Ranges images;
   Ranges filters;
   std::vector<SlidingAxis> axes;
@@ -64,7 +76,7 @@ std::optional<Convolution3x3> convolution_3x3_of(const Module& module, const Nes
     const auto taps =
         std::ranges::find_if(depth, [&](const Range& row) { return slides_along(input, range, row); });
     if (uses_index(weight, range.index)) {
-      filters.push_back(range);
+      (uses_index(input, range.index) ? groups : filters).push_back(range);
     } else if (taps == depth.end()) {
       images.push_back(range);
     } else {
@@ -72,11 +84,11 @@ std::optional<Convolution3x3> convolution_3x3_of(const Module& module, const Nes
       depth.erase(taps);
     }
   }
-  if (axes.size() != 2 || filters.size() != 1 || uses_index(input, filters[0].index) ||
-      weight->op != Op::Read || !is_known_at_setup(module, weight, joined(filters, ranges_of(sum)))) {
+  if (axes.size() != 2 || filters.size() != 1 || weight->op != Op::Read ||
+      !is_known_at_setup(module, weight, joined(joined(groups, filters), ranges_of(sum)))) {
     return std::nullopt;
   }
-  return Convolution3x3{sum, input, weight, images, {axes[0], axes[1]}, depth[0], filters[0]};
+  return Convolution3x3{sum, input, weight, groups, images, {axes[0], axes[1]}, depth[0], filters[0]};
 }
 
 std::optional<BoxedRead> as_boxed_read(const Expr& value, const std::array<Range, 2>& whole) {

@@ -15,11 +15,12 @@ struct SlidingAxis {
   Range taps;
 };
 
-/// `sum[taps, channels](input * weight)`, for each of images, rows, columns and filters.
+/// `sum[taps, channels](input * weight)`, for each of groups, images, rows, columns and filters.
 struct Convolution3x3 {
   Expr sum;
-  Expr input;   ///< Uses no filter, and of each axis only the sum of its two indices.
-  Expr weight;  ///< A read that is known at setup. Uses only the filters, the channels and the taps.
+  Expr input;     ///< Uses no filter, and of each axis only the sum of its two indices.
+  Expr weight;    ///< A read that is known at setup. Uses no image, row or column.
+  Ranges groups;  ///< Both factors use them.
   Ranges images;
   std::array<SlidingAxis, 2> axes;
   Range channels;
