@@ -43,11 +43,11 @@ constexpr auto kTileShapes = std::to_array<TileShape>({{2, 2}, {4, 2}, {4, 4}});
 int64_t whole_units(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
 
 /// Of multiplying each of `weights` by `uses` inputs. A network's weights come from memory on each run, which
-/// takes as long as some nine uses, and goes on beside them.
+/// takes as long as sixteen uses, and goes on beside them.
 double cycles_of_products(double weights, double uses) {
   constexpr double kCyclesPerProduct = 1.0 / 16;
-  constexpr double kUsesPerFetch = 9;
-  return weights * std::hypot(uses, kUsesPerFetch) * kCyclesPerProduct;
+  constexpr double kUsesPerFetch = 16;
+  return weights * std::max(uses, kUsesPerFetch) * kCyclesPerProduct;
 }
 
 /// The fastest shape, unless the plain sum is about as fast.

@@ -48,19 +48,19 @@ LayerDesign one_padded_layer(const std::string& size, int64_t channels, int64_t 
 TEST_CASE("Winograd takes 3 by 3 convolutions in any layout, with any input and any epilogue") {
   LayerDesign design{
       {"x: input f32[N, H + 2, W + 2, 19]", "planes: input f32[N, 19, H, W]", "skip: input f32[N, H, W, 37]",
-       "pairs: input f32[H + 2, W + 2, 2, 16]", "rough_last: output f32[N, H, W, 37]",
-       "rough_first: output f32[N, 37, H, W]", "rough_flipped: output f32[W, H, 37]",
-       "rough_holed: output f32[H, W, 37]", "rough_groups: output f32[H, W, 2, 16]",
-       "rough_inner: output f32[H + 2, W + 2, 37]"},
+       "one: input f32[H + 2, W + 2, 19]", "pairs: input f32[H + 2, W + 2, 2, 16]",
+       "rough_last: output f32[N, H, W, 37]", "rough_first: output f32[N, 37, H, W]",
+       "rough_flipped: output f32[W, H, 37]", "rough_holed: output f32[H, W, 37]",
+       "rough_groups: output f32[H, W, 2, 16]", "rough_inner: output f32[H + 2, W + 2, 37]"},
       {"rough_last[n, i, j, f] = max(w[f, 0, 0, 0] + sum[r, s, c](x[n, i + r, j + s, c] * w[f, c, r, s]) + "
        "skip[n, i, j, f], 0)",
        "rough_first = nn.conv(planes, w, padding=1)",
-       "rough_flipped[j, i, f] = sum[c, s, r](w[f, c, r, s] * abs(x[0, i + 2 - r, j + 2 - s, c]))",
-       "rough_holed[i, j, f] = sum[c, r, s]((x[0, i + r, j + s, c] if i + r != 2 and j + s < W else 0) * "
+       "rough_flipped[j, i, f] = sum[c, s, r](w[f, c, r, s] * abs(one[ i + 2 - r, j + 2 - s, c]))",
+       "rough_holed[i, j, f] = sum[c, r, s]((one[i + r, j + s, c] if i + r != 2 and j + s < W else 0) * "
        "w[f, c, r, s])",
        "rough_groups[i, j, g, f] = sum[r, s, c](pairs[i + r, j + s, g, c] * v[g, r, s, c, f])",
        "rough_inner[i, j, f] = 0",
-       "rough_inner[i, j, f] = sum[r, s, c](x[0, i + r - 1, j + s - 1, c] * w[f, c, r, s]) for 1 <= i < H + "
+       "rough_inner[i, j, f] = sum[r, s, c](one[i + r - 1, j + s - 1, c] * w[f, c, r, s]) for 1 <= i < H + "
        "1, 1 <= j < W + 1"}};
   design.add_weights("w", {37, 19, 3, 3});
   design.add_weights("v", {2, 3, 3, 16, 16});
@@ -91,14 +91,14 @@ TEST_CASE("Winograd leaves small layers, other windows and changing weights to t
 
 TEST_CASE("Winograd takes smaller tiles on smaller images, and reads a padded input in place") {
   for (const auto& [size, tile] :
-       {std::pair("14", "<4, 4>"), std::pair("7", "<4, 2>"), std::pair("6", "<2, 2>")}) {
+       {std::pair("14", "<4, 4>"), std::pair("12", "<4, 2>"), std::pair("7", "<2, 2>")}) {
     INFO(size);
     const std::string source = source_of(one_padded_layer(size, 256, 256).program());
     CHECK(count_of(source, fmt::format("winograd::convolve{}", tile)) == 1);
     CHECK(count_of(source, "pixels") == 0);
   }
   CHECK(check_equals_reference(one_padded_layer("7", 48, 50).program()));
-  CHECK(check_equals_reference(one_padded_layer("6", 57, 60).program()));
+  CHECK(check_equals_reference(one_padded_layer("11", 31, 32).program()));
 }
 
 TEST_CASE("layers that share weights have them transformed once") {
