@@ -135,12 +135,13 @@ class WinogradLowering {
   [[nodiscard]] int64_t filters() const { return extent_of(layer_.filters)->offset(); }
 
   [[nodiscard]] LayerSizes nominal_sizes() const {
-    // A batch of unknown size is often one image, on which too large a tile loses most.
-    return {groups(),
-            static_cast<double>(image_count().constant().value_or(1)),
-            builder_.planner.nominal(extent(0)),
-            builder_.planner.nominal(extent(1)),
-            channels(),
+    // Images are mostly larger than the planner's middling size. A batch of unknown size is often one image,
+    // on
+    // which too large a tile loses most.
+    const auto side = [&](size_t axis) {
+      return builder_.planner.nominal(extent(axis)) * (extent(axis).is_constant() ? 1 : 2);
+    };
+    return {groups(), static_cast<double>(image_count().constant().value_or(1)), side(0), side(1), channels(),
             filters()};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdfg/passes/analysis.h"
+#include "translator/loops/guards.h"
 
 namespace hdfg::loops {
 namespace {
@@ -30,10 +31,10 @@ Expr with_taps_forward(Expr term, const Ranges& results, const Ranges& depth) {
   return term;
 }
 
-/// Narrows the box to where `margin` is not negative, and says whether that is a box.
-bool narrow_box_to_margin(std::array<Range, 2>& box, const Dim& margin) {
+/// Narrows the box to where `slack` is not negative, and says whether that is a box.
+bool narrow_box_to_slack(std::array<Range, 2>& box, const Dim& slack) {
   for (Range& side : box) {
-    const std::optional<Linear> parts = linear_in_index(margin, side.index);
+    const std::optional<Linear> parts = linear_in_index(slack, side.index);
     if (!parts || has_indices(parts->rest) || (parts->slope != 1 && parts->slope != -1)) continue;
     if (parts->slope == 1) side.begin = poly(max(*as_dim(side.begin), -parts->rest));
     if (parts->slope == -1) side.end = poly(min(*as_dim(side.end), parts->rest + 1));
@@ -49,12 +50,8 @@ bool narrow_box(std::array<Range, 2>& box, const Expr& condition, bool holds) {
   if (op == Op::Not) return narrow_box(box, args[0], !holds);
   if (op == (holds ? Op::And : Op::Or))
     return narrow_box(box, args[0], holds) && narrow_box(box, args[1], holds);
-  const bool is_less = op == Op::Less || op == Op::LessEqual;
-  const bool is_greater = op == Op::Greater || op == Op::GreaterEqual;
-  if ((!is_less && !is_greater) || !as_dim(args[0]) || !as_dim(args[1])) return false;
-  const Dim margin = (*as_dim(args[0]) - *as_dim(args[1])) * (is_greater ? 1 : -1) -
-                     (op == Op::Less || op == Op::Greater ? 1 : 0);
-  return narrow_box_to_margin(box, holds ? margin : -margin - 1);
+  const std::optional<Dim> slack = slack_of(condition);
+  return slack && narrow_box_to_slack(box, holds ? *slack : -*slack - 1);
 }
 
 }  // namespace

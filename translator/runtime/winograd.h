@@ -84,8 +84,8 @@ struct Corner {
   int64_t column;
 };
 
-/// That of a row, a column and a filter is at `(Width * (row - top) + column - left) * kStrip + filter -
-/// first`.
+/// Takes results from `sums[row - top][column - left][filter - first]`, whose axes are Height, Width and
+/// kStrip.
 using Finish = void (*)(const void* body, int64_t group, int64_t image, int64_t top, int64_t bottom,
                         int64_t left, int64_t right, int64_t first, int64_t last, const float* sums);
 
@@ -256,6 +256,7 @@ HDFG_KERNEL bool transform_sums(float* results, const float* sums, int64_t point
 /// One result by its definition.
 HDFG_KERNEL inline float plain_sum(const Layer& layer, Corner at, int64_t filter, const float* zeros) {
   float sum = 0;
+  // Stopping at NaN keeps an image that is full of it cheap.
   for (int tap = 0; tap < 9; ++tap) {
     const float* pixel = pixel_at(layer.images, at, tap / 3, tap % 3, zeros);
     for (int64_t channel = 0; channel < layer.sizes.channels && !__builtin_isnan(sum); ++channel)
@@ -278,17 +279,16 @@ class Work {
     // A worker may get several slices of one block, and then keeps its inputs.
     int64_t held[kMostWorkers];
     for (int64_t worker = 0; worker < workers; ++worker) held[worker] = -1;
-    parallel(workers, cycles, sizes_.groups * blocks_ * strips_, 1,
-             [&](int64_t first, int64_t last, int64_t worker) {
-               for (int64_t item = first; item < last; ++item) {
-                 const Block block = block_at(item / strips_, room_.data + worker * room_.floats);
-                 if (held[worker] != item / strips_) take_inputs(block);
-                 held[worker] = item / strips_;
-                 multiply_strip(block, item % strips_);
-                 for (int tile = 0; tile < block.tiles; ++tile)
-                   finish_tile(block, tile, item % strips_ * kStrip);
-               }
-             });
+    const int64_t items = sizes_.groups * blocks_ * strips_;
+    parallel(workers, cycles, items, 1, [&](int64_t first, int64_t last, int64_t worker) {
+      for (int64_t item = first; item < last; ++item) {
+        const Block block = block_at(item / strips_, room_.data + worker * room_.floats);
+        if (held[worker] != item / strips_) take_inputs(block);
+        held[worker] = item / strips_;
+        multiply_strip(block, item % strips_);
+        for (int tile = 0; tile < block.tiles; ++tile) finish_tile(block, tile, item % strips_ * kStrip);
+      }
+    });
   }
 
  private:
@@ -352,14 +352,13 @@ class Work {
     alignas(64) float results[Height * Width * kStrip];
     const bool is_finite =
         transform_sums<Height, Width>(results, block.sums + tile * kStrip, sum_stride_, filters);
-    // The transforms spread an infinity or a NaN over the tile, and may overflow where the plain sum does
-    // not.
+    // The transforms spread infinities and NaN over the tile, and overflow sooner than the plain sum.
     for (int64_t n = 0; !is_finite && n < rows * columns * filters; ++n) {
       const int64_t i = n / filters / columns;
       const int64_t j = n / filters % columns;
       const Corner pixel{corner.group, corner.image, corner.row + i, corner.column + j};
-      float& result = results[(i * Width + j) * kStrip + n % filters];
-      if (!__builtin_isfinite(result)) result = plain_sum(layer_, pixel, first + n % filters, block.zeros);
+      results[(i * Width + j) * kStrip + n % filters] =
+          plain_sum(layer_, pixel, first + n % filters, block.zeros);
     }
     finish_(body_, corner.group, corner.image, corner.row, corner.row + rows, corner.column,
             corner.column + columns, first, first + filters, results);

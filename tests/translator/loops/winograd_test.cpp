@@ -52,8 +52,8 @@ TEST_CASE("Winograd takes 3 by 3 convolutions in any layout, with any input and 
        "rough_last: output f32[N, H, W, 37]", "rough_first: output f32[N, 37, H, W]",
        "rough_flipped: output f32[W, H, 37]", "rough_holed: output f32[H, W, 37]",
        "rough_groups: output f32[H, W, 2, 16]", "rough_inner: output f32[H + 2, W + 2, 37]"},
-      {"rough_last[n, i, j, f] = max(w[f, 0, 0, 0] + sum[r, s, c](x[n, i + r, j + s, c] * w[f, c, r, s]) + "
-       "skip[n, i, j, f], 0)",
+      {("rough_last[n, i, j, f] = max(w[f, 0, 0, 0] + sum[r, s, c](x[n, i + r, j + s, c] * w[f, c, r, s]) + "
+        "skip[n, i, j, f], 0)"),
        "rough_first = nn.conv(planes, w, padding=1)",
        "rough_flipped[j, i, f] = sum[c, s, r](w[f, c, r, s] * abs(one[ i + 2 - r, j + 2 - s, c]))",
        "rough_holed[i, j, f] = sum[c, r, s]((one[i + r, j + s, c] if i + r != 2 and j + s < W else 0) * "
@@ -92,7 +92,6 @@ TEST_CASE("Winograd leaves small layers, other windows and changing weights to t
 TEST_CASE("Winograd takes smaller tiles on smaller images, and reads a padded input in place") {
   for (const auto& [size, tile] :
        {std::pair("14", "<4, 4>"), std::pair("12", "<4, 2>"), std::pair("7", "<2, 2>")}) {
-    INFO(size);
     const std::string source = source_of(one_padded_layer(size, 256, 256).program());
     CHECK(count_of(source, fmt::format("winograd::convolve{}", tile)) == 1);
     CHECK(count_of(source, "pixels") == 0);
