@@ -55,13 +55,13 @@ TEST_CASE("Winograd takes 3 by 3 convolutions in any layout, with any input and 
       {("rough_last[n, i, j, f] = max(w[f, 0, 0, 0] + sum[r, s, c](x[n, i + r, j + s, c] * w[f, c, r, s]) + "
         "skip[n, i, j, f], 0)"),
        "rough_first = nn.conv(planes, w, padding=1)",
-       "rough_flipped[j, i, f] = sum[c, s, r](w[f, c, r, s] * abs(one[ i + 2 - r, j + 2 - s, c]))",
-       "rough_holed[i, j, f] = sum[c, r, s]((one[i + r, j + s, c] if i + r != 2 and j + s < W else 0) * "
-       "w[f, c, r, s])",
+       "rough_flipped[j, i, f] = sum[c, s, r](w[f, c, r, s] * abs(one[i + 2 - r, j + 2 - s, c]))",
+       ("rough_holed[i, j, f] = sum[c, r, s]((one[i + r, j + s, c] if i + r != 2 and j + s < W else 0) * "
+        "w[f, c, r, s])"),
        "rough_groups[i, j, g, f] = sum[r, s, c](pairs[i + r, j + s, g, c] * v[g, r, s, c, f])",
        "rough_inner[i, j, f] = 0",
-       "rough_inner[i, j, f] = sum[r, s, c](one[i + r - 1, j + s - 1, c] * w[f, c, r, s]) for 1 <= i < H + "
-       "1, 1 <= j < W + 1"}};
+       ("rough_inner[i, j, f] = sum[r, s, c](one[i + r - 1, j + s - 1, c] * w[f, c, r, s]) "
+        "for 1 <= i < H + 1, 1 <= j < W + 1")}};
   design.add_weights("w", {37, 19, 3, 3});
   design.add_weights("v", {2, 3, 3, 16, 16});
   CHECK(count_winograd_layers(design) == 6);
