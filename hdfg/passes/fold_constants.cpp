@@ -3,7 +3,7 @@
 #include <map>
 
 #include "hdfg/interpret/interpreter.h"
-#include "hdfg/passes/analysis.h"
+#include "hdfg/passes/inlining.h"
 #include "hdfg/passes/passes.h"
 
 namespace hdfg {
@@ -13,11 +13,28 @@ namespace {
 constexpr int64_t kFewElements = 256;
 /// More points than this would make translation slow.
 constexpr double kMostPoints = 1 << 27;
+/// A rearranged copy of a constant this large is not stored beside it.
+constexpr int64_t kManyElements = 1 << 16;
 
 bool is_uniform(const Tensor& data) {
   const std::span<const std::byte> bytes = data.bytes();
   const size_t width = byte_size(data.type());
   return !bytes.empty() && std::memcmp(bytes.data(), bytes.data() + width, bytes.size() - width) == 0;
+}
+
+/// The axis along which integers count up by one, if they have no other.
+std::optional<size_t> counting_axis(const Tensor& data) {
+  constexpr int64_t kShortestCount = 4;
+  constexpr int64_t kFurthestStart = 1 << 20;
+  const auto axis = std::ranges::find(data.shape(), data.size());
+  if (!is_integer(data.type()) || data.size() < kShortestCount || axis == data.shape().end())
+    return std::nullopt;
+  const int64_t first = data.at(0).integer;
+  if (first < -kFurthestStart || first > kFurthestStart) return std::nullopt;
+  for (int64_t offset = 1; offset < data.size(); ++offset) {
+    if (data.at(offset).integer != first + offset) return std::nullopt;
+  }
+  return axis - data.shape().begin();
 }
 
 /// About how many times the equation's innermost term is computed. A range that varies counts as the longest.
@@ -56,33 +73,47 @@ bool is_closed(const Node& node) {
   return names.empty();
 }
 
+/// Whether the equation copies all of its input, and keeps the order of the elements.
+bool is_plain_reshape(const Graph& graph, const Node& node) {
+  const Equation& equation = *node.as<Equation>();
+  if (equation.value->op != Op::Read || node.inputs.size() != 1) return false;
+  const Shape& from = graph.value(node.inputs[0]).shape;
+  const Shape& to = graph.value(node.outputs[0]).shape;
+  return product(from) == product(to) && digits_of(equation, to, {}) && !may_fail(graph, node, {}) &&
+         position_of(equation.value->args, from) == position_of(equation.target, to);
+}
+
 class Folder {
  public:
+  explicit Folder(const Graph& graph) : uses_(count_uses(graph.nodes, results_of(graph))) {}
+
   void operator()(Graph& graph, std::vector<Node>& nodes, const std::vector<ValueId>& /*results*/,
                   const Facts& facts) {
     const Context block{facts_within(nodes, facts)};
     for (Node& node : nodes) {
-      if (node.as<Equation>() != nullptr) {
-        inline_elements(graph, node, block);
-        if (is_worth_folding(graph, node)) fold(graph, node);
-      }
-      if (const Constant* constant = node.as<Constant>()) {
-        constants_.emplace(node.outputs[0], constant->data);
-        if (is_uniform(constant->data)) uniform_.emplace(node.outputs[0], constant->data.at(0));
-      }
+      if (node.as<Equation>() != nullptr) fold_equation(graph, node, block);
+      const Constant* constant = node.as<Constant>();
+      if (constant == nullptr) continue;
+      const ValueId value = node.outputs[0];
+      constants_.emplace(value, constant->data);
+      room_.emplace(value, constant->data.size());
+      if (is_uniform(constant->data)) uniform_.emplace(value, constant->data.at(0));
+      if (const std::optional<size_t> axis = counting_axis(constant->data)) counting_.emplace(value, *axis);
     }
   }
 
  private:
-  [[nodiscard]] std::optional<Scalar> element(ValueId value, const std::vector<Expr>& subscripts) const {
-    if (const auto found = uniform_.find(value); found != uniform_.end()) return found->second;
+  [[nodiscard]] std::optional<Expr> element(ValueId value, const std::vector<Expr>& subscripts) const {
+    if (const auto found = uniform_.find(value); found != uniform_.end()) return constant(found->second);
     const Tensor& data = constants_.at(value);
+    if (const auto found = counting_.find(value); found != counting_.end())
+      return cast(data.type(), poly(*as_dim(subscripts[found->second]) + data.at(0).integer));
     int64_t offset = 0;
     for (size_t axis = 0; axis < subscripts.size(); ++axis) {
       if (subscripts[axis]->op != Op::Const) return std::nullopt;
       offset = offset * data.shape()[axis] + subscripts[axis]->value.integer;
     }
-    return offset >= 0 && offset < data.size() ? std::optional(data.at(offset)) : std::nullopt;
+    return offset >= 0 && offset < data.size() ? std::optional(constant(data.at(offset))) : std::nullopt;
   }
 
   void inline_elements(const Graph& graph, Node& node, const Context& block) const {
@@ -94,8 +125,7 @@ class Folder {
           constants_.contains(value) &&
           std::ranges::all_of(expr->args, [](const Expr& arg) { return as_dim(arg).has_value(); }) &&
           proves_inside(expr->args, graph.value(value).shape, there.facts);
-      const std::optional<Scalar> known = can_go ? element(value, expr->args) : std::nullopt;
-      return known ? constant(*known) : expr;
+      return can_go ? element(value, expr->args).value_or(expr) : expr;
     };
     const Context inner = block.inside(equation.ranges);
     for (Expr& subscript : equation.target) subscript = rewrite_in_context(subscript, inner, rule);
@@ -103,38 +133,71 @@ class Folder {
     tidy_inputs(node);
   }
 
-  [[nodiscard]] bool is_worth_folding(const Graph& graph, const Node& node) const {
-    int64_t room = 0;
-    for (const ValueId input : node.inputs) {
-      const auto found = constants_.find(input);
-      if (found == constants_.end()) return false;
-      room += found->second.size();
-    }
-    const std::optional<int64_t> size = product(graph.value(node.outputs[0]).shape).constant();
-    return size && *size <= std::max(room, kFewElements) &&
-           constant_sizes(graph.value(node.outputs[0]).shape) && is_closed(node) &&
+  /// Whether the equation, which gives `size` elements, can be computed now and quickly.
+  [[nodiscard]] bool is_computable_now(const Graph& graph, const Node& node, int64_t size) const {
+    const auto is_at_hand = [&](ValueId input) {
+      return constants_.contains(input) ||
+             (deferred_.contains(input) &&
+              product(graph.value(input).shape).offset() <= std::max(size, kManyElements));
+    };
+    return std::ranges::all_of(node.inputs, is_at_hand) && is_closed(node) &&
            points_of(*node.as<Equation>()) <= kMostPoints;
   }
 
-  void fold(const Graph& graph, Node& node) const {
-    std::map<ValueId, Tensor> inputs;
-    for (const ValueId input : node.inputs) inputs.emplace(input, constants_.at(input));
+  /// As the transpose of tied weights is. Its readers can read the source.
+  [[nodiscard]] bool is_second_copy(const Node& node, int64_t size) const {
+    return size >= kManyElements && node.inputs.size() == 1 && is_view(node.as<Equation>()->value) &&
+           room_.at(node.inputs[0]) == size && uses_.at(node.inputs[0]) > 1;
+  }
+
+  void fold_equation(const Graph& graph, Node& node, const Context& block) {
+    int64_t room = 0;
+    for (const ValueId input : node.inputs) room += room_.contains(input) ? room_.at(input) : 0;
+    inline_elements(graph, node, block);
+    const Shape& shape = graph.value(node.outputs[0]).shape;
+    if (!constant_sizes(shape)) return;
+    const int64_t size = product(shape).offset();
+    if (!is_computable_now(graph, node, size)) return;
+    if (size > std::max(room, kFewElements) || is_second_copy(node, size)) {
+      deferred_.emplace(node.outputs[0], node);
+      room_.emplace(node.outputs[0], std::min(room, size));
+      return;
+    }
     try {
-      node.op = Constant{evaluate_node(graph, node, inputs).front()};
+      node.op = Constant{computed(graph, node)};
       node.inputs.clear();
     } catch (const Error&) {
       return;  // It stays, and reports this if it ever runs.
     }
   }
 
+  Tensor computed(const Graph& graph, const Node& node) {
+    std::map<ValueId, Tensor> inputs;
+    for (const ValueId input : node.inputs) {
+      if (deferred_.contains(input) && !steps_.contains(input))
+        steps_.emplace(input, computed(graph, deferred_.at(input)));
+      inputs.emplace(input, (deferred_.contains(input) ? steps_ : constants_).at(input));
+    }
+    if (is_plain_reshape(graph, node))
+      return inputs.begin()->second.reshaped(*constant_sizes(graph.value(node.outputs[0]).shape));
+    return evaluate_node(graph, node, inputs).front();
+  }
+
+  UseCounts uses_;
   std::map<ValueId, Tensor> constants_;
   std::map<ValueId, Scalar> uniform_;
+  std::map<ValueId, size_t> counting_;
+  /// Equations of constants that are not worth storing, such as the first steps of a concatenation. They are
+  /// computed, into `steps_`, for a reader that is.
+  std::map<ValueId, Node> deferred_;
+  std::map<ValueId, Tensor> steps_;
+  std::map<ValueId, int64_t> room_;  ///< How many stored elements a known value is made from.
 };
 
 }  // namespace
 
 Program fold_constants(const Program& program) {
-  return rewrite_blocks(program, BlockOrder::OuterFirst, Folder());
+  return rewrite_blocks(program, BlockOrder::OuterFirst, Folder(*program.top));
 }
 
 }  // namespace hdfg

@@ -1,14 +1,17 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "hdfg/passes/analysis.h"
+#include "hdfg/passes/inlining.h"
 #include "hdfg/passes/passes.h"
+#include "hdfg/passes/sums_of_products.h"
 
 namespace hdfg {
 namespace {
 
 /// A fused expression may have this many nodes, counting a shared one each time that it is used.
 constexpr int kLargestTree = 256;
+/// This many columns fill a product's tiles.
+constexpr int64_t kLongPieceOfRow = 32;
 
 /// Stops counting once it is past the limit.
 int tree_size(const Expr& expr, int so_far = 0) {
@@ -19,19 +22,6 @@ int tree_size(const Expr& expr, int so_far = 0) {
   return so_far;
 }
 
-/// A sum of indices times sizes: reading through it is no dearer than reading a copy.
-bool is_affine(const Expr& subscript) {
-  const std::optional<Dim> dim = as_dim(subscript);
-  return dim && std::ranges::all_of(dim->terms(), [](const Monomial& term) {
-           return std::ranges::all_of(
-               term.factors, [](const Atom& atom) { return atom.is_name() || !has_indices(Dim(atom)); });
-         });
-}
-
-bool is_view(const Expr& value) {
-  return value->op == Op::Const || (value->op == Op::Read && std::ranges::all_of(value->args, is_affine));
-}
-
 bool is_costly(const Expr& value) {
   bool found = false;
   visit(value, [&](const Expr& expr) {
@@ -40,60 +30,66 @@ bool is_costly(const Expr& value) {
   return found;
 }
 
-/// How one equation reads one of its inputs.
-struct Reads {
-  bool are_safe = true;      ///< Each has polynomial subscripts that are inside their axes.
-  bool are_distinct = true;  ///< No element is read for two combinations of indices.
-  std::vector<Expr> distinct = {};
-  std::set<std::string> indices_around = {};
-};
+/// Whether a condition compares indices, as that of a pad does.
+bool has_index_guard(const Expr& value) {
+  bool found = false;
+  visit(value, [&](const Expr& expr) {
+    found = found || (is_comparison(expr->op) && as_dim(expr->args[0]) && as_dim(expr->args[1]));
+  });
+  return found;
+}
+
+bool is_index_or_constant(const Dim& dim) { return dim.is_constant() || as_index(poly(dim)) != nullptr; }
+
+enum class Fusing : uint8_t { Views, All };
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, std::vector<Node>& nodes, const std::vector<ValueId>& results, const Facts& facts)
-      : graph_(graph), nodes_(nodes), facts_(facts_within(nodes, facts)) {
-    for (const ValueId result : results) ++uses_[result];
-    for (const Node& node : nodes) for_each_use(node, [&](ValueId value) { ++uses_[value]; });
-  }
+  Fuser(const Graph& graph, std::vector<Node>& nodes, const std::vector<ValueId>& results, const Facts& facts,
+        Fusing fusing)
+      : graph_(graph),
+        nodes_(nodes),
+        facts_(facts_within(nodes, facts)),
+        fusing_(fusing),
+        uses_(count_uses(nodes, results)) {}
 
   void run() {
     for (size_t position = 0; position < nodes_.size(); ++position) {
       Node& node = nodes_[position];
-      const Equation* equation = node.as<Equation>();
       if (node.as<Constant>() != nullptr) constants_.insert(node.outputs[0]);
-      if (equation == nullptr) {
+      if (node.as<Equation>() == nullptr) {
         for_each_use(node, [&](ValueId value) { overwritten_at_[value] = position; });
         continue;
       }
-      if (equation->has_base) overwritten_at_[node.inputs[0]] = position;
-      const int slots = static_cast<int>(node.inputs.size());
-      for (int slot = equation->has_base ? 1 : 0; slot < slots; ++slot) pull(node, slot);
-      tidy_inputs(node);
-      if (!equation->has_base && is_plain_definition(*equation, graph_.value(node.outputs[0]).shape) &&
-          !may_fail(graph_, node, facts_)) {
-        producers_.emplace(node.outputs[0], position);
+      if (node.as<Equation>()->has_base) overwritten_at_[node.inputs[0]] = position;
+      // Work between two reads of a sum must come in first: only then has the sum a single reader.
+      while (pull_one(node, false) || pull_one(node, true)) {
       }
+      offer(position);
     }
+    std::erase_if(nodes_, [&](const Node& node) {
+      return !node.outputs.empty() && absorbed_.contains(node.outputs[0]);
+    });
   }
 
  private:
-  [[nodiscard]] Reads reads_of(const Node& consumer, int slot) const {
-    const Equation& equation = *consumer.as<Equation>();
-    const Shape& shape = graph_.value(consumer.inputs[static_cast<size_t>(slot)]).shape;
-    Reads reads;
-    const auto note = [&](const Expr& expr, const Context& there) {
-      if (expr->op != Op::Read || expr->slot != slot) return;
-      reads.are_safe =
-          reads.are_safe && proves_inside(expr->args, shape, there.facts) &&
-          std::ranges::all_of(expr->args, [](const Expr& arg) { return as_dim(arg).has_value(); });
-      reads.are_distinct = reads.are_distinct && is_injective(expr->args, there.ranges, facts_);
-      if (std::ranges::find(reads.distinct, expr) == reads.distinct.end()) reads.distinct.push_back(expr);
-      for (const Range& range : there.ranges) reads.indices_around.insert(range.index);
-    };
-    const Context inner = Context{facts_}.inside(equation.ranges);
-    for (const Expr& subscript : equation.target) visit_in_context(subscript, inner, note);
-    visit_in_context(equation.value, inner, note);
-    return reads;
+  struct Producer {
+    size_t position;
+    std::vector<Digits> axes;
+    bool reduces;
+  };
+
+  [[nodiscard]] const Shape& shape_of(const Node& node) const { return graph_.value(node.outputs[0]).shape; }
+
+  void offer(size_t position) {
+    const Node& node = nodes_[position];
+    const Equation& equation = *node.as<Equation>();
+    if (equation.has_base || (!is_view(equation.value) && (fusing_ == Fusing::Views || is_table(node))))
+      return;
+    std::optional<std::vector<Digits>> axes = digits_of(equation, shape_of(node), facts_);
+    if (!axes || may_fail(graph_, node, facts_)) return;
+    producers_.emplace(node.outputs[0],
+                       Producer{position, std::move(*axes), contains(equation.value, Op::Reduce)});
   }
 
   /// Reading an input later would keep it alive past its update, which could then not happen in place.
@@ -104,82 +100,124 @@ class Fuser {
     });
   }
 
-  /// Whether a loop variable of the producer has the name of an index of the consumer.
-  static bool would_capture(const Equation& producer, const Reads& reads) {
-    std::set<std::string> outer = free_indices(producer.value);
-    for (const Range& range : producer.ranges) outer.erase(range.index);
-    return std::ranges::any_of(
-        outer, [&](const std::string& index) { return reads.indices_around.contains(index); });
-  }
-
   /// Costly, and the same in every run, so that a target can compute it just once.
   [[nodiscard]] bool is_table(const Node& producer) const {
     return &nodes_ == &graph_.nodes && is_costly(producer.as<Equation>()->value) &&
-           constant_sizes(graph_.value(producer.outputs[0]).shape) &&
+           constant_sizes(shape_of(producer)) &&
            std::ranges::all_of(producer.inputs, [&](ValueId input) { return constants_.contains(input); });
   }
 
-  [[nodiscard]] bool pays(const Node& producer, const Equation& consumer, const Reads& reads) const {
-    const Expr& value = producer.as<Equation>()->value;
-    if (is_view(value)) return true;
-    if (is_table(producer)) return false;
-    if (uses_.at(producer.outputs[0]) != 1 || reads.distinct.size() != 1 || !reads.are_distinct) return false;
-    if (!contains(value, Op::Reduce)) return true;
-    // A reduction keeps its own loops, and takes in only what finishes each of its results.
-    return !contains(consumer.value, Op::Reduce) && is_injective(consumer.target, consumer.ranges, facts_) &&
-           std::ranges::all_of(reads.distinct[0]->args, [](const Expr& arg) {
-             return as_index(arg) != nullptr || arg->op == Op::Const;
+  /// A split range hides rows, windows and borders from the schedules, so few readers take one.
+  [[nodiscard]] bool can_split(const Node& consumer, const Inlined& fused, bool is_only_reader) const {
+    const Equation& equation = *consumer.as<Equation>();
+    if (fused.split.empty() || is_view(equation.value)) return true;
+    if (has_index_guard(equation.value)) return false;
+    if (!contains(equation.value, Op::Reduce)) return fusing_ == Fusing::All && is_only_reader;
+    return !sums_of_products_in(equation.value).empty() && count_unstrided_sides(graph_, consumer) == 0 &&
+           !equation.target.empty() && std::ranges::none_of(fused.split, [&](const std::string& index) {
+             return uses_index(equation.target.back(), index);
            });
   }
 
-  void pull(Node& consumer, int slot) {
-    const auto found = producers_.find(consumer.inputs[static_cast<size_t>(slot)]);
-    if (found == producers_.end() || !can_move(found->second)) return;
-    const Node& producer = nodes_[found->second];
-    const Equation& definition = *producer.as<Equation>();
-    const Reads reads = reads_of(consumer, slot);
-    if (!reads.are_safe || would_capture(definition, reads) ||
-        !pays(producer, *consumer.as<Equation>(), reads))
-      return;
+  /// Whether a product's columns stay together in the result, or else in long pieces.
+  [[nodiscard]] bool keeps_columns(const Producer& producer, const Inlined& fused) const {
+    if (producer.axes.empty() || producer.axes.back().empty()) return true;
+    const Dim& column = fused.places[0].at(producer.axes.back().back().index);
+    const Equation& equation = *fused.node.as<Equation>();
+    std::vector<Range> pieces = equation.ranges;
+    std::erase_if(pieces, [&](const Range& range) { return !mentions_index(column, range.index); });
+    const std::optional<Dim> position = position_of(equation.target, shape_of(fused.node));
+    return position && is_rectangular(pieces) &&
+           (has_one_stride(*position, pieces) ||
+            extent_of(pieces.back())->constant().value_or(0) >= kLongPieceOfRow);
+  }
 
-    const int first_slot = static_cast<int>(consumer.inputs.size());
-    const Expr value = rewrite(definition.value, [&](const Expr& expr) {
-      return expr->op == Op::Read ? read(first_slot + expr->slot, expr->type, expr->args) : expr;
-    });
-    Node fused = consumer;
-    fused.inputs.insert(fused.inputs.end(), producer.inputs.begin(), producer.inputs.end());
-    replace_exprs(fused, [&](const Expr& root) {
-      return rewrite(root, [&](const Expr& expr) {
-        if (expr->op != Op::Read || expr->slot != slot) return expr;
-        std::map<std::string, Dim> indices;
-        for (size_t axis = 0; axis < expr->args.size(); ++axis) {
-          indices.emplace(definition.ranges[axis].index, *as_dim(expr->args[axis]));
-        }
-        return substitute_indices(value, indices);
-      });
-    });
-    if (!is_view(value) && tree_size(fused.as<Equation>()->value) > kLargestTree) return;
-    // What was proved of each equation alone may be too hard to prove of both, and would then be checked.
-    if (may_fail(graph_, fused, facts_) && !may_fail(graph_, consumer, facts_)) return;
+  /// A reduction keeps its own loops, and takes in only what finishes each of its results.
+  [[nodiscard]] bool is_epilogue(const Producer& producer, const Inlined& fused) const {
+    const Equation& equation = *fused.node.as<Equation>();
+    if (fused.is_conditional || !is_injective(equation.target, equation.ranges, facts_)) return false;
+    const auto is_kept = [](const auto& entry) { return is_index_or_constant(entry.second); };
+    return std::ranges::all_of(fused.places[0], is_kept) ||
+           (count_unstrided_sides(graph_, fused.node) == 0 && keeps_columns(producer, fused));
+  }
+
+  [[nodiscard]] bool pays(const Producer& producer, const Node& consumer, const Inlined& fused) const {
+    const Node& source = nodes_[producer.position];
+    if (!can_split(consumer, fused, uses_.at(source.outputs[0]) == 1)) return false;
+    if (is_view(source.as<Equation>()->value))
+      return count_unstrided_sides(graph_, fused.node) <= count_unstrided_sides(graph_, consumer);
+    return fused.places.size() == 1 && !fused.is_repeated &&
+           tree_size(fused.node.as<Equation>()->value) <= kLargestTree &&
+           (!producer.reduces || is_epilogue(producer, fused));
+  }
+
+  bool pull_one(Node& consumer, bool reduces) {
+    const Equation& equation = *consumer.as<Equation>();
+    if (reduces && contains(equation.value, Op::Reduce)) return false;
+    for (size_t slot = equation.has_base ? 1 : 0; slot < consumer.inputs.size(); ++slot) {
+      const auto found = producers_.find(consumer.inputs[slot]);
+      if (found == producers_.end()) continue;
+      const Producer& producer = found->second;
+      const Node& source = nodes_[producer.position];
+      if (producer.reduces != reduces || !can_move(producer.position) ||
+          (uses_.at(found->first) != 1 && !is_view(source.as<Equation>()->value))) {
+        continue;
+      }
+      std::optional<Inlined> fused =
+          with_input_inlined(graph_, consumer, static_cast<int>(slot), source, producer.axes, facts_);
+      if (!fused || !pays(producer, consumer, *fused)) continue;
+      // What was proved of each equation alone may be too hard to prove of both, and would then be checked.
+      const bool is_checked = may_fail(graph_, fused->node, facts_);
+      if (is_checked && !may_fail(graph_, consumer, facts_)) continue;
+      // Profiles should name the work, and errors their cause.
+      if (reduces && !is_checked) {
+        fused->node.name = source.name;
+        fused->node.instance = source.instance;
+        fused->node.at = source.at;
+      }
+      replace(consumer, std::move(fused->node));
+      return true;
+    }
+    return false;
+  }
+
+  void replace(Node& consumer, Node fused) {
+    merge_digits(*fused.as<Equation>(), shape_of(consumer), facts_);
+    for (const ValueId input : fused.inputs) ++uses_[input];
+    release_inputs(consumer);
     consumer = std::move(fused);
+  }
+
+  void release_inputs(const Node& node) {
+    for (const ValueId input : node.inputs) {
+      if (--uses_.at(input) > 0 || !producers_.contains(input)) continue;
+      absorbed_.insert(input);
+      release_inputs(nodes_[producers_.at(input).position]);
+    }
   }
 
   const Graph& graph_;
   std::vector<Node>& nodes_;
   Facts facts_;
+  Fusing fusing_;
+  UseCounts uses_;
   std::set<ValueId> constants_;
-  std::unordered_map<ValueId, int> uses_;
-  std::unordered_map<ValueId, size_t> producers_;       ///< The positions of those that could be fused.
+  std::set<ValueId> absorbed_;                          ///< By all of their readers.
+  std::unordered_map<ValueId, Producer> producers_;     ///< Those that could be fused.
   std::unordered_map<ValueId, size_t> overwritten_at_;  ///< The last node so far that might reuse its memory.
 };
 
-}  // namespace
-
-Program fuse_elementwise(const Program& program) {
+Program fused_program(const Program& program, Fusing fusing) {
   return rewrite_blocks(program, BlockOrder::OuterFirst,
-                        [](Graph& graph, std::vector<Node>& nodes, const auto& results, const Facts& facts) {
-                          Fuser(graph, nodes, results, facts).run();
+                        [&](Graph& graph, std::vector<Node>& nodes, const auto& results, const Facts& facts) {
+                          Fuser(graph, nodes, results, facts, fusing).run();
                         });
 }
+
+}  // namespace
+
+Program forward_views(const Program& program) { return fused_program(program, Fusing::Views); }
+
+Program fuse_elementwise(const Program& program) { return fused_program(program, Fusing::All); }
 
 }  // namespace hdfg

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <map>
+
 #include "hdfg/passes/analysis.h"
 #include "hdfg/passes/passes.h"
 
@@ -11,6 +14,17 @@ Expr simplified(const Expr& expr, const Context& context) {
   }
   const std::optional<bool> known = is_comparison(expr->op) ? context.facts.decide(expr) : std::nullopt;
   return known ? boolean(*known) : expr;
+}
+
+/// Makes equal parts one node, so that a target computes them once. Rewriting the branches of a condition
+/// apart separates what they shared.
+Expr with_shared_parts(const Expr& root) {
+  std::map<std::pair<Op, int>, std::vector<Expr>> known;
+  return rewrite(root, [&](const Expr& expr) {
+    std::vector<Expr>& alike = known[{expr->op, expr->depth}];
+    const auto found = std::ranges::find(alike, expr);
+    return found != alike.end() ? *found : alike.emplace_back(expr);
+  });
 }
 
 }  // namespace
@@ -31,7 +45,7 @@ Program simplify_indices(const Program& program) {
                             const Context inner = block.inside(equation->ranges);
                             for (Expr& subscript : equation->target)
                               subscript = simplify_in_context(subscript, inner);
-                            equation->value = simplify_in_context(equation->value, inner);
+                            equation->value = with_shared_parts(simplify_in_context(equation->value, inner));
                             tidy_inputs(node);
                           }
                         });

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "hdfg/passes/analysis.h"
+#include "hdfg/passes/digits.h"
 #include "hdfg/passes/passes.h"
 
 namespace hdfg {
@@ -39,10 +39,10 @@ void gather_terms(Equation& equation, const Value& output, const Facts& facts) {
   equation.ranges = std::move(kept);
 }
 
-void define_plainly(Node& node, const Value& output) {
+void define_plainly(Node& node, const Value& output, const Facts& facts) {
   Equation& equation = *node.as<Equation>();
   Equation plain{equation.ranges, equation.target, equation.value};
-  if (!is_plain_definition(plain, output.shape)) return;
+  if ((!equation.update && !equation.has_base) || !digits_of(plain, output.shape, facts)) return;
   plain.value =
       updated(equation, equation.has_base ? read(0, output.type, equation.target) : zero(output.type));
   equation = std::move(plain);
@@ -58,7 +58,7 @@ Program simplify_updates(const Program& program) {
                           for (Node& node : nodes) {
                             if (node.as<Equation>() == nullptr) continue;
                             gather_terms(*node.as<Equation>(), graph.value(node.outputs[0]), facts);
-                            define_plainly(node, graph.value(node.outputs[0]));
+                            define_plainly(node, graph.value(node.outputs[0]), facts);
                           }
                         });
 }

@@ -2,43 +2,22 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "frontends/load.h"
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/interpret/interpreter.h"
-#include "hdfg/print/equation.h"
-#include "tests/support/behaviour.h"
+#include "tests/hdfg/passes/small_designs.h"
 #include "tests/support/refusal.h"
 
-namespace hdfg {
+namespace hdfg::small_designs {
 namespace {
-
-using testing::count_nodes;
-using Words = std::vector<std::string>;
-
-Program flat_program(const Words& args, const Words& body, const Words& locals = {}) {
-  std::string text = "components:\n  main:\n";
-  for (const auto& [key, items] :
-       {std::pair("args", args), std::pair("locals", locals), std::pair("body", body)}) {
-    if (!items.empty()) text += fmt::format("    {}:\n", key);
-    for (const std::string& item : items) text += fmt::format("      - {}\n", item);
-  }
-  return flatten(testing::program_of(text));
-}
-
-/// Runs the pass, and checks that the results stay the same to the bit.
-Program after(Program (*pass)(const Program&), const Program& program) {
-  Program changed = pass(program);
-  testing::check_behaves_as(changed, testing::behaviour_of(program));
-  return changed;
-}
 
 /// How many equations are left once the producers that were fused have gone.
 int count_after_fusion(const Words& args, const Words& body) {
   return count_nodes<Equation>(remove_dead_code(after(fuse_elementwise, flat_program(args, body))));
-}
-
-std::string last_equation(const Program& program) {
-  return equation_text(*program.top, program.top->nodes.back());
 }
 
 }  // namespace
@@ -60,7 +39,7 @@ TEST_CASE("every missing param is named") {
   const Program program =
       flat_program({"w: param f32[2]", "y: output f32[2]"}, {"y = w + bias"}, {"bias: param f32[2]"});
   check_refusal([&] { return params_to_constants(program); },
-                {"design.yaml:4", "--param w=", "'bias', f32[2]"});
+                {"design.yaml:5", "--param w=", "'bias', f32[2]"});
 }
 
 TEST_CASE("a size that could be negative is still an error once its tensor has gone") {
@@ -97,6 +76,61 @@ TEST_CASE("constants are folded, but a broadcast is not stored") {
   CHECK(last_equation(scaled).find("21") != std::string::npos);
   CHECK(count_nodes<Equation>(folded({"wide[i] = w[i % 3] for i < 500", "y = x * wide"})) == 2);
   CHECK(count_nodes<Equation>(folded({"{for: t < 3, do: ['now = w[t] * 2', 'y[t] = now']}"})) >= 2);
+}
+
+TEST_CASE("a concatenation of constants is folded, and a count is not stored") {
+  const Program joined = remove_dead_code(
+      after(fold_constants,
+            with_weights(flat_program({"a: param f32[300]", "b: param f32[300]", "y: output f32[900]"},
+                                      {"y = array.concat(a, b, a)"}))));
+  CHECK(count_nodes<Equation>(joined) == 0);
+  CHECK(count_nodes<Constant>(joined) == 1);
+
+  const auto constants_left = [](const std::string& positions) {
+    const Program program =
+        flat_program({"x: input f32[9]", "at: param i64[1, 5] = [" + positions + "]", "y: output f32[5]"},
+                     {"y[i] = x[at[0, i]]"});
+    return count_nodes<Constant>(remove_dead_code(after(fold_constants, params_to_constants(program))));
+  };
+  CHECK(constants_left("[2, 3, 4, 5, 6]") == 0);
+  CHECK(constants_left("[2, 3, 4, 5, 7]") == 1);
+}
+
+TEST_CASE("sizes are simplified by the checks, but not those of ports") {
+  const auto text = [](const std::string& output, const std::string& check) {
+    const Program program = flat_program({"x: input f32[N]", "y: output " + output},
+                                         {check, "head[i] = x[i] for i < min(N, 99)", "y = -head"});
+    const Program changed = after(simplify_sizes, check_sizes(program));
+    return describe(changed.top->value(changed.top->nodes.back().inputs[0]));
+  };
+  CHECK(text("f32[N]", "{require: ['N == min(N, 99)']}") == "f32[N]");
+  CHECK(text("f32[min(N, 99)]", "{require: ['N <= 99']}") == "f32[min(N, 99)]");
+}
+
+TEST_CASE("a loop of one pass is opened") {
+  const auto loops_left = [](const std::string& range) {
+    const Program program = flat_program({"x: input f32[4]", "s: state f32[4] = 1"},
+                                         {"{for: " + range + ", do: ['s[t] += x[t]', 's = s * f32(t)']}"});
+    return count_nodes<Loop>(after(open_single_loops, program));
+  };
+  CHECK(loops_left("2 <= t < 3") == 0);
+  CHECK(loops_left("2 <= t < 4") == 1);
+}
+
+TEST_CASE("arithmetic is simplified only where no bit changes") {
+  const auto has = [](const std::string& value, Op op) {
+    const Program program = flat_program({"x: input f32[4]", "y: output f32[4]"}, {"y[i] = " + value});
+    return count_equations_with(after(simplify_arithmetic, program), op) > 0;
+  };
+  CHECK(!has("x[i] / -8", Op::Div));
+  CHECK(!has("1 * x[i] / 1", Op::Mul));
+  CHECK(!has("max(-inf, x[i])", Op::Max));
+  CHECK(!has("0 + sum[k](x[k] * x[i])", Op::Add));
+  CHECK(has("x[i] / 3", Op::Div));
+  CHECK(has("x[i] / 0", Op::Div));
+  CHECK(has("8 / x[i]", Op::Div));
+  CHECK(has("x[i] + 0", Op::Add));
+  CHECK(has("0 - x[i]", Op::Sub));
 }
 
 TEST_CASE("an equation of constants that fails is not folded") {
@@ -164,13 +198,15 @@ TEST_CASE("each pass keeps the results of the examples and the corner cases") {
     INFO(sample.name);
     const Program flat = flatten(sample.program);
     const testing::Behaviour expected = testing::behaviour_of(flat);
+    std::set<std::string_view> done;
     for (const Pass& pass : all_passes()) {
-      // The one needs values for params, and the other may reorder float sums.
-      if (pass.run == params_to_constants || pass.run == simplify_updates) continue;
+      // The first needs values for params, and the others change rounding.
+      const std::array exempt = {params_to_constants, simplify_updates, hoist_scales, fold_scales};
+      if (std::ranges::count(exempt, pass.run) > 0 || !done.insert(pass.name).second) continue;
       INFO(std::string(pass.name));
       testing::check_behaves_as(pass.run(flat), expected);
     }
   }
 }
 
-}  // namespace hdfg
+}  // namespace hdfg::small_designs
