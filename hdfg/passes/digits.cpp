@@ -146,7 +146,7 @@ void split_range(Equation& equation, const RangeSplit& split) {
     taken.merge(free_indices(range.end));
   }
   std::string rest = split.index + "_in";
-  while (taken.contains(rest)) rest += "_in";
+  for (int count = 2; taken.contains(rest); ++count) rest = split.index + "_in" + std::to_string(count);
 
   const auto outer = std::ranges::find(equation.ranges, split.index, &Range::index);
   outer->end = poly(*exact_div(count_in(*outer), split.inner));

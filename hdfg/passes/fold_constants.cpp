@@ -5,6 +5,7 @@
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/passes/inlining.h"
 #include "hdfg/passes/passes.h"
+#include "hdfg/passes/rearranged.h"
 
 namespace hdfg {
 namespace {
@@ -22,19 +23,25 @@ bool is_uniform(const Tensor& data) {
   return !bytes.empty() && std::memcmp(bytes.data(), bytes.data() + width, bytes.size() - width) == 0;
 }
 
-/// The axis along which integers count up by one, if they have no other.
-std::optional<size_t> counting_axis(const Tensor& data) {
+/// Integers along one axis that are `first + position // repeats`, as positions to gather often are.
+struct Count {
+  size_t axis;
+  int64_t first;
+  int64_t repeats;
+};
+
+std::optional<Count> as_count(const Tensor& data) {
   constexpr int64_t kShortestCount = 4;
   constexpr int64_t kFurthestStart = 1 << 20;
   const auto axis = std::ranges::find(data.shape(), data.size());
-  if (!is_integer(data.type()) || data.size() < kShortestCount || axis == data.shape().end())
-    return std::nullopt;
-  const int64_t first = data.at(0).integer;
-  if (first < -kFurthestStart || first > kFurthestStart) return std::nullopt;
-  for (int64_t offset = 1; offset < data.size(); ++offset) {
-    if (data.at(offset).integer != first + offset) return std::nullopt;
+  if (!is_integer(data.type()) || data.size() < kShortestCount || axis == data.shape().end()) return std::nullopt;
+  Count count{static_cast<size_t>(axis - data.shape().begin()), data.at(0).integer, 1};
+  if (count.first < -kFurthestStart || count.first > kFurthestStart) return std::nullopt;
+  while (count.repeats < data.size() && data.at(count.repeats).integer == count.first) ++count.repeats;
+  for (int64_t offset = count.repeats; offset < data.size(); ++offset) {
+    if (data.at(offset).integer != count.first + offset / count.repeats) return std::nullopt;
   }
-  return axis - data.shape().begin();
+  return count;
 }
 
 /// About how many times the equation's innermost term is computed. A range that varies counts as the longest.
@@ -73,16 +80,6 @@ bool is_closed(const Node& node) {
   return names.empty();
 }
 
-/// Whether the equation copies all of its input, and keeps the order of the elements.
-bool is_plain_reshape(const Graph& graph, const Node& node) {
-  const Equation& equation = *node.as<Equation>();
-  if (equation.value->op != Op::Read || node.inputs.size() != 1) return false;
-  const Shape& from = graph.value(node.inputs[0]).shape;
-  const Shape& to = graph.value(node.outputs[0]).shape;
-  return product(from) == product(to) && digits_of(equation, to, {}) && !may_fail(graph, node, {}) &&
-         position_of(equation.value->args, from) == position_of(equation.target, to);
-}
-
 class Folder {
  public:
   explicit Folder(const Graph& graph) : uses_(count_uses(graph.nodes, results_of(graph))) {}
@@ -97,8 +94,11 @@ class Folder {
       const ValueId value = node.outputs[0];
       constants_.emplace(value, constant->data);
       room_.emplace(value, constant->data.size());
-      if (is_uniform(constant->data)) uniform_.emplace(value, constant->data.at(0));
-      if (const std::optional<size_t> axis = counting_axis(constant->data)) counting_.emplace(value, *axis);
+      if (is_uniform(constant->data)) {
+        uniform_.emplace(value, constant->data.at(0));
+      } else if (const std::optional<Count> count = as_count(constant->data)) {
+        counts_.emplace(value, *count);
+      }
     }
   }
 
@@ -106,8 +106,10 @@ class Folder {
   [[nodiscard]] std::optional<Expr> element(ValueId value, const std::vector<Expr>& subscripts) const {
     if (const auto found = uniform_.find(value); found != uniform_.end()) return constant(found->second);
     const Tensor& data = constants_.at(value);
-    if (const auto found = counting_.find(value); found != counting_.end())
-      return cast(data.type(), poly(*as_dim(subscripts[found->second]) + data.at(0).integer));
+    if (const auto found = counts_.find(value); found != counts_.end()) {
+      const Count& count = found->second;
+      return cast(data.type(), poly(count.first + floor_div(*as_dim(subscripts[count.axis]), count.repeats)));
+    }
     int64_t offset = 0;
     for (size_t axis = 0; axis < subscripts.size(); ++axis) {
       if (subscripts[axis]->op != Op::Const) return std::nullopt;
@@ -178,15 +180,14 @@ class Folder {
         steps_.emplace(input, computed(graph, deferred_.at(input)));
       inputs.emplace(input, (deferred_.contains(input) ? steps_ : constants_).at(input));
     }
-    if (is_plain_reshape(graph, node))
-      return inputs.begin()->second.reshaped(*constant_sizes(graph.value(node.outputs[0]).shape));
-    return evaluate_node(graph, node, inputs).front();
+    const std::optional<Tensor> copy = inputs.size() == 1 ? rearranged(graph, node, inputs.begin()->second) : std::nullopt;
+    return copy ? *copy : evaluate_node(graph, node, inputs).front();
   }
 
   UseCounts uses_;
   std::map<ValueId, Tensor> constants_;
   std::map<ValueId, Scalar> uniform_;
-  std::map<ValueId, size_t> counting_;
+  std::map<ValueId, Count> counts_;
   /// Equations of constants that are not worth storing, such as the first steps of a concatenation. They are
   /// computed, into `steps_`, for a reader that is.
   std::map<ValueId, Node> deferred_;

@@ -85,6 +85,12 @@ std::optional<Expr> only_user_of(const Expr& part, const Expr& root) {
   return users.size() == 1 ? std::optional(users[0]) : std::nullopt;
 }
 
+/// As a quantised layer does, whose exact ties a change in the last place would break the other way.
+bool rounds_to_integers(const Expr& value) {
+  return contains(value, Op::Round) || contains(value, Op::Floor) || contains(value, Op::Ceil) ||
+         is_discrete(value->type);
+}
+
 /// Multiplies each filter by its scale, in one pass over the elements.
 template <class T>
 class WeightScaler {
@@ -141,8 +147,8 @@ class ScaleFolder {
       const Equation* equation = node.as<Equation>();
       const std::vector<Expr> sums =
           equation != nullptr ? sums_of_products_in(equation->value) : std::vector<Expr>();
-      if (sums.size() == 1 && is_float(sums[0]->type) && !fold(graph, made, node, sums[0], 1))
-        fold(graph, made, node, sums[0], 0);
+      const bool is_due = sums.size() == 1 && is_float(sums[0]->type) && !rounds_to_integers(equation->value);
+      if (is_due && !fold(graph, made, node, sums[0], 1)) fold(graph, made, node, sums[0], 0);
       made.push_back(std::move(node));
     }
     nodes = std::move(made);

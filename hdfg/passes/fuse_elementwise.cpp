@@ -39,6 +39,11 @@ bool has_index_guard(const Expr& value) {
   return found;
 }
 
+/// A view, or a copy whose subscripts have `//` or `%`.
+bool is_rearrangement(const Expr& value) {
+  return is_view(value) || (value->op == Op::Read && std::ranges::all_of(value->args, [](const Expr& arg) { return as_dim(arg).has_value(); }));
+}
+
 bool is_index_or_constant(const Dim& dim) { return dim.is_constant() || as_index(poly(dim)) != nullptr; }
 
 enum class Fusing : uint8_t { Views, All };
@@ -146,7 +151,9 @@ class Fuser {
     if (!can_split(consumer, fused, uses_.at(source.outputs[0]) == 1)) return false;
     if (is_view(source.as<Equation>()->value))
       return count_unstrided_sides(graph_, fused.node) <= count_unstrided_sides(graph_, consumer);
-    return fused.places.size() == 1 && !fused.is_repeated &&
+    // Two copies are better made as one, even if that repeats some arithmetic on subscripts.
+    const bool is_cheap = is_rearrangement(fused.node.as<Equation>()->value);
+    return fused.places.size() == 1 && (!fused.is_repeated || is_cheap) &&
            tree_size(fused.node.as<Equation>()->value) <= kLargestTree &&
            (!producer.reduces || is_epilogue(producer, fused));
   }

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "hdfg/passes/editing.h"
 #include "hdfg/passes/passes.h"
+#include "hdfg/passes/rearranged.h"
 
 namespace hdfg {
 namespace {
@@ -17,37 +17,6 @@ std::string fingerprint_of(const Tensor& data) {
   if (data.size() > 0)
     print += fmt::format(" {} {}", to_string(data.at(0)), to_string(data.at(data.size() - 1)));
   return print;
-}
-
-/// Compares a few rows at a time, which stay in the cache.
-template <size_t Width>
-bool has_transposed_bytes(const std::byte* a, const std::byte* b, size_t rows, size_t columns) {
-  constexpr size_t kBlock = 16;
-  for (size_t top = 0; top < rows; top += kBlock) {
-    for (size_t column = 0; column < columns; ++column) {
-      for (size_t row = top; row < std::min(top + kBlock, rows); ++row) {
-        if (std::memcmp(a + (row * columns + column) * Width, b + (column * rows + row) * Width, Width) != 0)
-          return false;
-      }
-    }
-  }
-  return true;
-}
-
-bool is_large_transpose(const Tensor& a, const Tensor& b) {
-  if (a.size() < kLeastSharedTranspose || a.rank() != 2 || b.shape() != Sizes{a.shape()[1], a.shape()[0]})
-    return false;
-  const auto compare = [&](auto function) {
-    return function(a.bytes().data(), b.bytes().data(), static_cast<size_t>(a.shape()[0]),
-                    static_cast<size_t>(a.shape()[1]));
-  };
-  switch (byte_size(a.type())) {
-    case 1: return compare(has_transposed_bytes<1>);
-    case 2: return compare(has_transposed_bytes<2>);
-    case 4: return compare(has_transposed_bytes<4>);
-    case 8: return compare(has_transposed_bytes<8>);
-    default: return false;
-  }
 }
 
 void define_as_transpose(Node& node, ValueId source) {
@@ -104,7 +73,7 @@ class ConstantSharer {
     }
     kept_.push_back(node);
     const auto turned = std::ranges::find_if(
-        alike, [&](const Known& other) { return !other.is_paired && is_large_transpose(other.data, data); });
+        alike, [&](const Known& other) { return !other.is_paired && data.size() >= kLeastSharedTranspose && is_transpose(other.data, data); });
     const bool is_paired = turned != alike.end();
     if (is_paired) {
       turned->is_paired = true;

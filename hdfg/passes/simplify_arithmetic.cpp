@@ -11,15 +11,18 @@ bool is_number(const Expr& expr, int64_t number) {
   return expr == constant(integer_scalar(number, expr->type));
 }
 
+/// Adding 0 would turn -0 into 0. A sum starts from 0.
+bool is_never_minus_zero(const Expr& value) {
+  return is_integer(value->type) || (value->op == Op::Reduce && value->reduction == Reduction::Sum) ||
+         (value->op == Op::Add && (is_number(value->args[0], 0) || is_number(value->args[1], 0)));
+}
+
 /// Whether `op` with `neutral` gives back every value of `other`, to the bit.
 bool changes_nothing(Op op, const Expr& neutral, const Expr& other) {
   if (neutral->op != Op::Const) return false;
   switch (op) {
     case Op::Mul: return is_number(neutral, 1);
-    // A float's -0 would become 0, but a sum starts from 0 and so is never -0.
-    case Op::Add:
-      return is_number(neutral, 0) &&
-             (is_integer(other->type) || (other->op == Op::Reduce && other->reduction == Reduction::Sum));
+    case Op::Add: return is_number(neutral, 0) && is_never_minus_zero(other);
     case Op::Max: return neutral->value == lowest(other->type);
     case Op::Min: return neutral->value == highest(other->type);
     default: return false;
