@@ -105,9 +105,7 @@ HDFG_INLINE ElementOf<V> join_lanes(V lanes, Join join) {
   if constexpr (kLanesOf<V> == 1) {
     return lanes[0];
   } else {
-    using Half = Native<ElementOf<V>, kLanesOf<V> / 2>;
-    const auto* bytes = reinterpret_cast<const char*>(&lanes);
-    return join_lanes(join(native::load<Half>(bytes), native::load<Half>(bytes + sizeof(Half))), join);
+    return join_lanes(join(native::half_of(lanes, 0), native::half_of(lanes, 1)), join);
   }
 }
 

@@ -71,6 +71,13 @@ HDFG_INLINE void store(void* to, V value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+/// The low half, 0, or the high one, 1.
+template <class V>
+HDFG_INLINE auto half_of(V whole, int which) {
+  using Half = Native<ElementOf<V>, kLanesOf<V> / 2>;
+  return load<Half>(reinterpret_cast<const char*>(&whole) + which * sizeof(Half));
+}
+
 /// The first `count` lanes, fewer than all; the rest are zero, and their memory is not touched.
 template <class V>
 HDFG_INLINE V load_first(const ElementOf<V>* from, int count) {
@@ -104,16 +111,16 @@ HDFG_INLINE void store_first(ElementOf<V>* to, V value, int count) {
     return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Native<float, 16>(value), mask);
   }
 #endif
-#if defined(__AVX2__)
-  if constexpr (kWords > 0 && sizeof(V) == 32) {
-    const auto mask = iota<Native<int, 8>>() < count * kWords;
-    return __builtin_ia32_maskstoreps256(reinterpret_cast<Native<float, 8>*>(to), mask,
-                                         Native<float, 8>(value));
-  }
-#endif
-  HDFG_UNROLL
-  for (int lane = 0; lane < kLanesOf<V> - 1; ++lane) {
-    if (lane < count) to[lane] = value[lane];
+  // AVX2's masked store takes longer on AMD's cores than these few plain ones.
+  if constexpr (kLanesOf < V >> 1) {
+    constexpr int kHalf = kLanesOf<V> / 2;
+    auto half = half_of(value, 0);
+    if (count & kHalf) {
+      store(to, half);
+      to += kHalf;
+      half = half_of(value, 1);
+    }
+    store_first(to, half, count & (kHalf - 1));
   }
 }
 
@@ -148,9 +155,7 @@ HDFG_INLINE bool all(V mask) {
   if constexpr (sizeof(V) <= sizeof(int64_t)) {
     return bits_as<SignedOf<sizeof(V)>>(mask) == -1;
   } else {
-    using Half = Native<ElementOf<V>, kLanesOf<V> / 2>;
-    const auto* bytes = reinterpret_cast<const char*>(&mask);
-    return all(load<Half>(bytes) & load<Half>(bytes + sizeof(Half)));
+    return all(half_of(mask, 0) & half_of(mask, 1));
   }
 }
 
