@@ -6,16 +6,15 @@
 
 #include "hdfg/passes/analysis.h"
 #include "hdfg/print/equation.h"
+#include "translator/loops/group_buffers.h"
+#include "translator/loops/group_loops.h"
 #include "translator/loops/normalize.h"
-#include "translator/loops/row_loops.h"
 
 namespace hdfg::loops {
 namespace {
 
-/// A buffer that holds one row takes only the last subscripts.
-Expr element_of(const Module& module, BufferId buffer, const std::vector<Expr>& subscripts) {
-  return read(buffer, module.buffer(buffer).type,
-              {subscripts.end() - std::ssize(module.buffer(buffer).shape), subscripts.end()});
+Expr element_of(const Module& module, BufferId buffer, std::vector<Expr> subscripts) {
+  return read(buffer, module.buffer(buffer).type, std::move(subscripts));
 }
 
 }  // namespace
@@ -38,29 +37,16 @@ Invoke KernelMaker::equation(const Node& node, const Site& site, BufferId output
 
 Invoke KernelMaker::group(std::span<const Node* const> nodes, const Group& group,
                           const std::vector<ValueId>& dying, const Site& site) {
-  const size_t axes = group.axes;
-  std::set<ValueId> inner;
+  const std::set<ValueId> inner =
+      place_members({graph_, module_, placement_, nodes, dying, site.graph_facts}, group);
+  std::vector<Member> members;
   for (const Node* node : nodes) {
     const ValueId output = node->outputs[0];
-    const Value& value = graph_.value(output);
-    if (std::ranges::find(dying, output) != dying.end()) {
-      inner.insert(output);
-      const Shape row(value.shape.begin() + static_cast<ptrdiff_t>(axes), value.shape.end());
-      placement_.put(output, module_.add({value.name, value.type, row, Storage::Scratch}));
-    } else {
-      placement_.put_anywhere(output);
-    }
-  }
-  std::vector<RowMember> members;
-  std::vector<Range> shared;
-  for (const Node* node : nodes) {
-    const Nest nest = nest_of(*node, site, placement_.buffer_of(node->outputs[0]), shared);
-    shared.assign(nest.ranges.begin(), nest.ranges.begin() + static_cast<ptrdiff_t>(axes));
-    members.push_back({nest, failures_of(*node), inner.contains(node->outputs[0])});
+    members.push_back(
+        {nest_of(*node, site, placement_.buffer_of(output)), failures_of(*node), inner.contains(output)});
   }
   Builder builder(module_, machine_, site.facts);
-  builder.schedules_used.insert(Schedule::Rows);
-  lower_rows(builder, std::move(shared), std::move(members));
+  std::visit([&](const auto& form) { lower_group(builder, form, std::move(members)); }, group.form);
   return add(nodes, builder);
 }
 
@@ -101,13 +87,11 @@ Expr KernelMaker::on_buffers(const Node& node, const Expr& expr, const std::map<
   });
 }
 
-Nest KernelMaker::nest_of(const Node& node, const Site& site, BufferId output,
-                          std::span<const Range> shared) {
+Nest KernelMaker::nest_of(const Node& node, const Site& site, BufferId output) {
   Equation equation = *node.as<Equation>();
   std::map<std::string, Dim> indices = site.indices;
-  for (size_t n = 0; n < equation.ranges.size(); ++n) {
-    Range& range = equation.ranges[n];
-    const std::string name = n < shared.size() ? shared[n].index : module_.fresh_index(range.index);
+  for (Range& range : equation.ranges) {
+    const std::string name = module_.fresh_index(range.index);
     const Range renamed{name, substitute_indices(range.begin, indices),
                         substitute_indices(range.end, indices)};
     indices.insert_or_assign(range.index, Dim::index(name));

@@ -45,9 +45,7 @@ class KernelMaker {
   [[nodiscard]] std::string text_of(const Node& node) const;
   [[nodiscard]] Expr on_buffers(const Node& node, const Expr& expr,
                                 const std::map<std::string, Dim>& indices);
-  /// Its first ranges have the indices of `shared`.
-  [[nodiscard]] Nest nest_of(const Node& node, const Site& site, BufferId output,
-                             std::span<const Range> shared = {});
+  [[nodiscard]] Nest nest_of(const Node& node, const Site& site, BufferId output);
   [[nodiscard]] FailureFor failures_of(const Node& node);
   Invoke add(std::span<const Node* const> nodes, Builder& builder);
 

@@ -1,90 +1,73 @@
-#include "translator/loops/row_loops.h"
-
-#include <algorithm>
-
-#include "hdfg/passes/analysis.h"
+// The loops of a RowGroup.
+#include "translator/loops/group_loops.h"
 #include "translator/loops/normalize.h"
 
 namespace hdfg::loops {
 namespace {
 
-/// Each step waits for the row's last reduction. Other rows fill that wait, which matters only in short ones.
-constexpr int64_t kRowsTogether = 4;
-constexpr double kShortRowCycles = 1024;
-/// Blocks of rows must still be enough to share.
-constexpr double kFewestBlocks = 16;
-
-void rewrite_members(std::vector<RowMember>& members, const std::function<Expr(const Expr&)>& rule) {
-  for (RowMember& member : members) {
-    member.nest.target = rewrite(member.nest.target, rule);
-    member.nest.value = rewrite(member.nest.value, rule);
-  }
-}
-
 /// Divides a row by its sum as a product with the inverse. That rounds once more, which would matter with an
 /// exact divisor; but a float sum depends on the order of its terms already.
-void invert_sums(const Machine& machine, std::vector<RowMember>& members) {
+void invert_sums(const Machine& machine, std::vector<Member>& members) {
   std::set<BufferId> sums;
-  for (const RowMember& member : members) {
+  for (const Member& member : members) {
     const Expr& value = member.nest.value;
     if (value->op == Op::Reduce && value->reduction == Reduction::Sum && is_float(value->type) &&
         machine.has_vectors(Op::Mul, value->type) && machine.has_vectors(Op::Div, value->type)) {
       sums.insert(member.nest.target->slot);
     }
   }
-  rewrite_members(members, [&](const Expr& expr) {
+  const auto by_inverse = [&](const Expr& expr) {
     if (expr->op != Op::Div || expr->args[1]->op != Op::Read || !sums.contains(expr->args[1]->slot))
       return expr;
     const Expr inverse = apply(Op::Div, {constant(real_scalar(1, expr->type)), expr->args[1]});
     // The inverse of a subnormal sum overflows.
     return select(apply(Op::IsInf, {inverse}), expr, apply(Op::Mul, {expr->args[0], inverse}));
-  });
+  };
+  for (Member& member : members) member.nest.value = rewrite(member.nest.value, by_inverse);
 }
 
-/// Makes the last shared range one of blocks, and gives each member the rows of a block.
-void take_rows_together(Module& module, std::vector<Range>& shared, std::vector<RowMember>& members) {
-  const Range rows = shared.back();
-  const Dim count = *as_dim(rows.end);
-  shared.back() = {module.fresh_index("block"), poly(0),
-                   poly(floor_div(count + kRowsTogether - 1, kRowsTogether))};
-  const Dim first = Dim::index(shared.back().index) * kRowsTogether;
-  const Dim end = mod(count, kRowsTogether) == 0 ? first + kRowsTogether : min(first + kRowsTogether, count);
-  std::set<BufferId> inner;
-  for (RowMember& member : members) {
-    member.nest.ranges.insert(member.nest.ranges.begin(), {rows.index, poly(first), poly(end)});
-    if (!member.is_inner) continue;
-    inner.insert(member.nest.target->slot);
-    Shape& shape = module.buffer(member.nest.target->slot).shape;
-    shape.insert(shape.begin(), kRowsTogether);
+/// Leaves each inner buffer one row, or the rows of one block.
+void shrink_to_rows(Module& module, const RowGroup& group, const AxisPart& block,
+                    std::vector<Member>& members) {
+  std::set<BufferId> done;
+  for (size_t n = 0; n < members.size(); ++n) {
+    const BufferId buffer = members[n].nest.target->slot;
+    if (!members[n].is_inner || !done.insert(buffer).second) continue;
+    std::vector<std::optional<AxisPart>> parts(module.buffer(buffer).shape.size());
+    for (const size_t axis : group.row_ranges[n]) parts[axis] = AxisPart{0};
+    parts[group.row_ranges[n].back()] = block;
+    shrink(module, buffer, parts, members);
   }
-  rewrite_members(members, [&](const Expr& expr) {
-    if (expr->op != Op::Read || !inner.contains(expr->slot)) return expr;
-    std::vector<Expr> subscripts = expr->args;
-    subscripts.insert(subscripts.begin(), poly(Dim::index(rows.index) - first));
-    return read(expr->slot, expr->type, std::move(subscripts));
-  });
 }
 
 }  // namespace
 
-void lower_rows(Builder& builder, std::vector<Range> shared, std::vector<RowMember> members) {
+void lower_group(Builder& builder, const RowGroup& group, std::vector<Member> members) {
+  builder.schedules_used.insert(group.has_products ? Schedule::Attention : Schedule::Rows);
   invert_sums(builder.machine, members);
-  Work work;
-  std::vector<Expr*> exprs;
-  for (RowMember& member : members) {
-    work.add(work_of(builder, member.nest));
-    member.nest.ranges.erase(member.nest.ranges.begin(), member.nest.ranges.begin() + std::ssize(shared));
-    exprs.insert(exprs.end(), {&member.nest.target, &member.nest.value});
+  const Expr cycles = work_of(builder, members).cycles();
+  std::vector<Range> shared;
+  for (const size_t position : group.row_ranges.front())
+    shared.push_back(members.front().nest.ranges[position]);
+  for (size_t n = 0; n < members.size(); ++n) take_out_ranges(members[n].nest, group.row_ranges[n], shared);
+
+  AxisPart block{0};
+  if (group.block > 1) {
+    const Range rows = shared.back();
+    const Blocks blocks = blocks_of(builder.module, rows, group.block);
+    for (Member& member : members)
+      member.nest.ranges.insert(member.nest.ranges.begin(),
+                                {rows.index, poly(blocks.first), poly(blocks.end)});
+    shared.back() = blocks.range;
+    block = {blocks.first, std::min(group.block, as_dim(rows.end)->constant().value_or(group.block))};
   }
-  drop_unit_ranges(shared, exprs);
-  double rows = 1;
-  for (const Range& range : shared) rows *= builder.planner.nominal_extent(range);
-  if (work.nominal / rows <= kShortRowCycles && rows >= kFewestBlocks * kRowsTogether) {
-    take_rows_together(builder.module, shared, members);
-  }
-  shared_loops(builder, shared, work.cycles(), [&] {
-    for (const RowMember& member : members) {
-      if (member.is_inner) builder.provide(member.nest.target->slot);
+  shrink_to_rows(builder.module, group, block, members);
+  drop_unit_ranges(shared, {});
+  shared_loops(builder, shared, cycles, [&] {
+    std::set<BufferId> provided;
+    for (const Member& member : members) {
+      const BufferId buffer = member.nest.target->slot;
+      if (member.is_inner && provided.insert(buffer).second) builder.provide(buffer);
       lower_nest(builder, member.nest, member.failure_for, Sharing::Taken);
     }
   });
