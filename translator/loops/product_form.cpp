@@ -7,13 +7,6 @@
 #include "translator/loops/access.h"
 
 namespace hdfg::loops {
-namespace {
-
-bool is_sized_box(const Ranges& ranges) {
-  return is_rectangular(ranges) && std::ranges::none_of(extents_of(ranges), has_indices);
-}
-
-}  // namespace
 
 Ranges joined(Ranges first, const Ranges& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -43,13 +36,21 @@ Expr replaced(const Expr& root, const Expr& old, const Expr& replacement) {
   return rewrite(root, [&](const Expr& expr) { return expr == old ? replacement : expr; });
 }
 
+bool has_fixed_extents(const Ranges& ranges) { return std::ranges::none_of(extents_of(ranges), has_indices); }
+
 std::vector<Expr> sums_in(const Nest& nest) {
+  std::vector<Expr> sums = sums_in_any_box(nest);
+  std::erase_if(sums, [&](const Expr& sum) { return !has_fixed_extents(joined(nest.ranges, ranges_of(sum))); });
+  return sums;
+}
+
+std::vector<Expr> sums_in_any_box(const Nest& nest) {
   std::vector<Expr> sums;
   if (has_checks(nest.target) || has_checks(nest.value)) return sums;
   visit_in_context(nest.value, {}, [&](const Expr& expr, const Context& there) {
     if (expr->op == Op::Reduce && expr->reduction == Reduction::Sum && !there.is_conditional &&
         there.ranges.empty() && std::ranges::find(sums, expr) == sums.end() &&
-        is_sized_box(joined(nest.ranges, ranges_of(expr)))) {
+        is_rectangular(joined(nest.ranges, ranges_of(expr)))) {
       sums.push_back(expr);
     }
   });

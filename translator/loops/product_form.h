@@ -21,6 +21,10 @@ using Ranges = std::vector<Range>;
 /// The sums that are computed for every combination of the nest's ranges. None unless their ranges and the
 /// nest's form a box, and nothing in the nest can fail.
 [[nodiscard]] std::vector<Expr> sums_in(const Nest& nest);
+/// The same, where the size of the box may depend on the indices around it.
+[[nodiscard]] std::vector<Expr> sums_in_any_box(const Nest& nest);
+/// Whether a buffer can have these extents.
+[[nodiscard]] bool has_fixed_extents(const Ranges& ranges);
 
 /// Stores `sum` for every combination, then schedules the rest: only one sum can finish in registers.
 void schedule_apart(Builder& builder, const Nest& nest, const Expr& sum, Sharing sharing);

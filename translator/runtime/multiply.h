@@ -1,7 +1,8 @@
-// Matrix products on a register tile, with the right operand packed into panels.
+// Matrix products on a register tile. A tile runs through the whole depth, so no partial sum is ever stored.
 #pragma once
 
-#include "translator/runtime/native.h"
+#include "translator/runtime/lanes.h"
+#include "translator/runtime/panels.h"
 #include "translator/runtime/parallel.h"
 
 namespace {
@@ -9,101 +10,20 @@ namespace rt {
 
 /// The tile's sums, two vectors of the panel and one factor all fit in registers.
 inline constexpr int kTileRows = kVectorRegisters == 32 ? 8 : 6;
-template <class T>
-inline constexpr int kPanelColumns = 2 * kLanes<T>;
-
-/// A block is what one thread finishes at a time. Its columns are whole panels at any vector width.
-inline constexpr int kBlockRows = 96;
+/// Tiles of the two heights cover any even number of rows but the least.
+inline constexpr int kLowTileRows = kTileRows - 2;
+/// How many sums of a row are handed over at a time: whole panels at any vector width.
 inline constexpr int kBlockColumns = 64;
-/// So much of a panel stays in the first-level cache while the block's rows pass over it.
-inline constexpr int kBlockDepth = 256;
 
-template <class T>
-struct Matrix {
-  const T* data;
-  int64_t row_stride;
-  int64_t column_stride;
-};
-template <class T>
-Matrix(const T*, int64_t, int64_t) -> Matrix<T>;
-
-/// What `pack` made of a matrix.
-template <class T>
-struct Panels {
-  const T* data;
-};
-template <class T>
-Panels(const T*) -> Panels<T>;
-
-/// Finished sums. That of `row` and `column` is at `kBlockColumns * (row - top) + column - left`.
-template <class T>
-using Finish = void (*)(const void* body, int64_t top, int64_t bottom, int64_t left, int64_t right,
-                        const T* sums);
-
-/// Lays `depth` rows of one panel out one after another, with zeros past `columns`.
-template <class T, class From>
-void pack_panel(T* __restrict panel, Matrix<From> from, int64_t depth, int64_t columns) {
-  constexpr int kWidth = kPanelColumns<T>;
-  if (columns >= kWidth && from.column_stride == 1) {
-    for (int64_t k = 0; k < depth; ++k) {
-      for (int j = 0; j < kWidth; ++j) panel[k * kWidth + j] = T(from.data[k * from.row_stride + j]);
-    }
-    return;
-  }
-  if (columns < kWidth && depth > 0) __builtin_memset(panel, 0, size_t(depth) * kWidth * sizeof(T));
-  for (int64_t j = 0; j < min(columns, kWidth); ++j) {
-    for (int64_t k = 0; k < depth; ++k) {
-      panel[k * kWidth + j] = T(from.data[k * from.row_stride + j * from.column_stride]);
-    }
-  }
-}
-
-template <class T>
-Matrix<T> corner(Matrix<T> matrix, int64_t row, int64_t column) {
-  matrix.data += row * matrix.row_stride + column * matrix.column_stride;
-  return matrix;
-}
-
-/// `panels` has room for `depth` rows of `columns`, rounded up to a multiple of 128 bytes.
-template <class T, class From>
-void pack(T* panels, Matrix<From> from, int64_t depth, int64_t columns) {
-  for (int64_t j = 0; j < columns; j += kPanelColumns<T>)
-    pack_panel(panels + j * depth, corner(from, 0, j), depth, columns - j);
-}
-
-/// Adds to `sums`, or sets them. Past `rows` it repeats the last row, which is cheaper than a tile of each
-/// height.
-template <class T>
-HDFG_KERNEL void multiply_tile(T* sums, bool adds, Matrix<T> left, int64_t rows, const T* panel,
-                               int64_t depth) {
-  // Integers are unsigned here, so that they wrap.
-  using Lane = std::conditional_t<std::is_integral_v<T>, Wrapping<T>, T>;
-  using V = Native<Lane>;
-  const T* row[kTileRows];
-  V sum[kTileRows][2];
-  HDFG_UNROLL
-  for (int i = 0; i < kTileRows; ++i) {
-    row[i] = left.data + min(i, rows - 1) * left.row_stride;
-    sum[i][0] = adds ? native::load<V>(sums + i * kBlockColumns) : V{};
-    sum[i][1] = adds ? native::load<V>(sums + i * kBlockColumns + kLanes<T>) : V{};
-  }
-#pragma GCC unroll 4
-  for (int64_t k = 0; k < depth; ++k) {
-    const V low = native::load<V>(panel + k * kPanelColumns<T>);
-    const V high = native::load<V>(panel + k * kPanelColumns<T> + kLanes<T>);
-    HDFG_UNROLL
-    for (int i = 0; i < kTileRows; ++i) {
-      const auto factor = Lane(row[i][k * left.column_stride]);
-      sum[i][0] += factor * low;
-      sum[i][1] += factor * high;
-    }
-  }
-  HDFG_UNROLL
-  for (int i = 0; i < kTileRows; ++i) {
-    native::store(sums + i * kBlockColumns, sum[i][0]);
-    native::store(sums + i * kBlockColumns + kLanes<T>, sum[i][1]);
-  }
-}
+/// The rows that pass over a block of panels before the next block is taken.
+inline constexpr int64_t kBandRows = 192;
+/// With fewer rows than this for each, workers share out the columns, and so read each weight only once.
+inline constexpr int64_t kFewestRowsOfWorker = 40;
+/// A band up to this size stays in the second-level cache, and passes over small blocks that stay in the
+/// first. A larger one comes from further away, so blocks are as large as the second level allows.
+inline constexpr int64_t kNearBandBytes = 256 << 10;
+inline constexpr int64_t kSmallBlockBytes = 16 << 10;
+inline constexpr int64_t kLargeBlockBytes = 128 << 10;
 
 struct ProductSizes {
   int64_t rows;
@@ -111,67 +31,227 @@ struct ProductSizes {
   int64_t depth;
 };
 
-/// The part of the right operand's panel at `column` that starts at row `k`; `spare` has room to pack it.
+/// One tile's rows [top, bottom), with the columns [first, last) of one block of panels.
+template <class T, class Left>
+struct Strip {
+  Left left;
+  int64_t depth;
+  const T* panels;
+  int64_t first;
+  int64_t last;
+  int64_t top;
+  int64_t bottom;
+  /// The strips of a band fetch the next block between them: each from `ahead` on, `pace` bytes for each step.
+  uintptr_t ahead;
+  uintptr_t pace;
+};
+
+/// Integers are unsigned in a tile, so that they wrap.
 template <class T>
-const T* panel_at(Panels<T> right, ProductSizes sizes, int64_t k, int64_t column, T* /*spare*/) {
-  return right.data + column * sizes.depth + k * kPanelColumns<T>;
+using TileLanes = Native<std::conditional_t<std::is_integral_v<T>, Wrapping<T>, T>>;
+
+template <class T, int Rows, int Vectors>
+struct Tile {
+  using V = TileLanes<T>;
+  V sum[Rows][Vectors];
+
+  /// Past the strip's bottom it repeats the last row.
+  template <class Left>
+  HDFG_INLINE Tile(Strip<T, Left>& strip, int64_t column) {
+    const Left left = strip.left;
+    const T* row[Rows];
+    HDFG_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      row[i] = left.data + left.row(min(strip.top + i, strip.bottom - 1));
+      for (V& part : sum[i]) part = V{};
+    }
+    const T* panel = strip.panels + (column - strip.first) * strip.depth;
+    uintptr_t ahead = strip.ahead;
+#pragma GCC unroll 1
+    for (int64_t k = 0; k < strip.depth; ++k, panel += kPanelColumns<T>, ahead += strip.pace) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      add(row, left.column(k), panel);
+    }
+    strip.ahead = ahead;
+  }
+
+  HDFG_INLINE void add(const T* const* row, int64_t offset, const T* panel) {
+    // Keeps the compiler from making a pointer for each row and step, more than there are registers.
+    __asm__ volatile("" : "+r"(offset));
+    V right[Vectors];
+    HDFG_UNROLL
+    for (int n = 0; n < Vectors; ++n) {
+      right[n] = native::load<V>(panel + n * kLanes<T>);
+#if defined(__AVX2__) && !defined(HDFG_VECTOR_BYTES)
+      __asm__("" : "+v"(right[n]));  // GCC would load it again for each row.
+#endif
+    }
+    HDFG_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      const auto factor = ElementOf<V>(row[i][offset]);
+      HDFG_UNROLL
+      for (int n = 0; n < Vectors; ++n) sum[i][n] += factor * right[n];
+    }
+  }
+};
+
+template <int Rows, int Vectors, class T, class Left>
+HDFG_KERNEL void store_tile(T* sums, Strip<T, Left>& strip, int64_t column) {
+  const Tile<T, Rows, Vectors> tile(strip, column);
+  HDFG_UNROLL
+  for (int i = 0; i < Rows; ++i) {
+    HDFG_UNROLL
+    for (int n = 0; n < Vectors; ++n) native::store(sums + i * kBlockColumns + n * kLanes<T>, tile.sum[i][n]);
+  }
 }
 
-template <class T, class From>
-const T* panel_at(Matrix<From> right, ProductSizes sizes, int64_t k, int64_t column, T* spare) {
-  pack_panel(spare, corner(right, k, column), min(kBlockDepth, sizes.depth - k), sizes.columns - column);
-  return spare;
+/// What becomes of the sums.
+template <class T, class Left>
+struct Epilogue {
+  const void* body;
+  /// That of `row` and `column` is at `kBlockColumns * (row - top) + column - first`.
+  void (*on_stored)(const void* body, int64_t top, int64_t bottom, int64_t first, int64_t last, const T* sums);
+  /// If there is one, it computes and finishes the whole panels of a strip of full height.
+  void (*on_tiles)(const void* body, Strip<T, Left>& strip, int64_t last);
+};
+
+template <class T, class Left>
+HDFG_INLINE void multiply_strip(Strip<T, Left>& strip, const Epilogue<T, Left>& epilogue) {
+  alignas(64) T sums[kTileRows * kBlockColumns];
+  const int64_t rows = strip.bottom - strip.top;
+  int64_t first = strip.first;
+  if (epilogue.on_tiles != nullptr && rows == kTileRows && strip.last - first >= kPanelColumns<T>) {
+    first = strip.last / kPanelColumns<T> * kPanelColumns<T>;
+    epilogue.on_tiles(epilogue.body, strip, first);
+  }
+  for (; first < strip.last; first += kBlockColumns) {
+    const int64_t last = min(first + kBlockColumns, strip.last);
+    for (int64_t j = first; j < last; j += kPanelColumns<T>) {
+      const bool is_wide = last - j > kLanes<T>;
+      const auto store = rows > kLowTileRows
+                             ? (is_wide ? store_tile<kTileRows, 2, T, Left> : store_tile<kTileRows, 1, T, Left>)
+                             : (is_wide ? store_tile<kLowTileRows, 2, T, Left> : store_tile<kLowTileRows, 1, T, Left>);
+      store(sums + (j - first), strip, j);
+    }
+    epilogue.on_stored(epilogue.body, strip.top, strip.bottom, first, last, sums);
+  }
 }
 
-template <class T, class Right>
-void multiply_block(T* sums, ProductSizes sizes, Matrix<T> left, int64_t rows, Right right, int64_t column) {
-  alignas(64) T spare[kBlockDepth * kPanelColumns<T>];
-  if (sizes.depth <= 0) __builtin_memset(sums, 0, sizeof(T) * kBlockRows * kBlockColumns);
-  for (int64_t k = 0; k < sizes.depth; k += kBlockDepth) {
-    for (int64_t j = 0; j < min(kBlockColumns, sizes.columns - column); j += kPanelColumns<T>) {
-      const T* panel = panel_at(right, sizes, k, column + j, spare);
-      for (int64_t i = 0; i < rows; i += kTileRows) {
-        multiply_tile(sums + i * kBlockColumns + j, k > 0, corner(left, i, k), rows - i, panel,
-                      min(kBlockDepth, sizes.depth - k));
-      }
+/// Cuts rows into strips, with the low ones spread evenly. No cut depends on the number of workers.
+class Strips {
+ public:
+  explicit Strips(int64_t rows) : rows_(rows), count_((rows - 1) / kTileRows + 1) {
+    // Halves of equal height are worth a few more low strips.
+    if (rows >= 2 * kFewestRowsOfWorker) count_ += count_ % 2;
+    pairs_of_strip_ = (((rows + 1) / 2 << kFractionBits) - 1) / count_ + 1;
+  }
+  int64_t count() const { return count_; }
+  int64_t top(int64_t strip) const { return min(2 * (strip * pairs_of_strip_ >> kFractionBits), rows_); }
+
+ private:
+  static constexpr int kFractionBits = 16;
+  int64_t rows_;
+  int64_t count_;
+  int64_t pairs_of_strip_;
+};
+
+/// Workers share out the panels of all bands, in order. Where each gets whole bands, it reads the rows that
+/// it wrote in the layer before.
+inline int64_t count_bands(int64_t workers, ProductSizes sizes, int64_t strips, int64_t panels, bool is_packed) {
+  int64_t bands = (sizes.rows - 1) / kBandRows + 1;
+  if (sizes.rows >= kFewestRowsOfWorker * workers && (is_packed || sizes.rows >= sizes.columns))
+    return (bands + workers - 1) / workers * workers;
+  while (bands < strips && bands * panels < 8 * workers && bands * panels % workers != 0) ++bands;
+  return bands;
+}
+
+/// The strips [begin, end) times the columns [first, last).
+template <class T, class Left, class Right>
+void multiply_band(int64_t worker, Strip<T, Left> strip, const Right& right, const Strips& strips, int64_t begin,
+                   int64_t end, const Epilogue<T, Left>& epilogue) {
+  const int64_t row_bytes = max(strip.depth, 1) * int64_t{sizeof(T)};
+  const bool is_near = (end - begin) * kTileRows * row_bytes <= kNearBandBytes;
+  const int64_t fitting = (is_near ? kSmallBlockBytes : kLargeBlockBytes) / (row_bytes * kPanelColumns<T>);
+  const int64_t width = max(min(fitting, right.most_panels(strip.depth)), 1) * kPanelColumns<T>;
+  constexpr int64_t kStepBytes = kPanelColumns<T> * sizeof(T);
+  strip.pace = Right::kIsPacked ? uintptr_t(min((kStepBytes - 1) / (end - begin) + 1, 64)) : 0;
+  for (const int64_t last = strip.last; strip.first < last; strip.first += width) {
+    strip.last = min(strip.first + width, last);
+    strip.panels = right.panels(worker, strip.depth, strip.first, strip.last);
+    strip.ahead = uintptr_t(strip.panels) + uintptr_t(Right::kIsPacked ? (strip.last - strip.first) * row_bytes : 0);
+    strip.bottom = strips.top(begin);
+    for (int64_t n = begin; n < end; ++n) {
+      strip.top = strip.bottom;
+      strip.bottom = strips.top(n + 1);
+      if (strip.top < strip.bottom) multiply_strip(strip, epilogue);
     }
   }
 }
 
 /// One copy serves every product of these types, whatever finishes it.
-template <class T, class Right>
-HDFG_KERNEL void multiply_blocks(int64_t workers, ProductSizes sizes, Matrix<T> left, Right right,
-                                 const void* body, Finish<T> finish) {
+template <class T, class Left, class Right>
+HDFG_KERNEL void multiply_bands(int64_t workers, ProductSizes sizes, Left left, Right right,
+                                Epilogue<T, Left> epilogue) {
   if (sizes.rows <= 0 || sizes.columns <= 0) return;
-  const int64_t tiles = (sizes.rows - 1) / kTileRows + 1;
-  const int64_t across = (sizes.columns - 1) / kBlockColumns + 1;
-  int64_t down = (sizes.rows - 1) / kBlockRows + 1;
-  // Few blocks keep all workers busy only if they divide evenly.
-  while (down < tiles && down * across < 4 * workers && down * across % workers != 0) ++down;
-  const double cycles =
-      double(tiles * kTileRows) * double(sizes.columns) * double(sizes.depth) / (2 * kLanes<T>);
-  parallel(workers, cycles, down * across, 1, [=](int64_t first, int64_t last, int64_t /*worker*/) {
-    alignas(64) T sums[kBlockRows * kBlockColumns];
-    for (int64_t block = first; block < last; ++block) {
-      const int64_t top = block / across * tiles / down * kTileRows;
-      const int64_t bottom = min((block / across + 1) * tiles / down * kTileRows, sizes.rows);
-      const int64_t column = block % across * kBlockColumns;
-      multiply_block(sums, sizes, corner(left, top, 0), bottom - top, right, column);
-      finish(body, top, bottom, column, min(column + kBlockColumns, sizes.columns), sums);
+  const Strips strips(sizes.rows);
+  const int64_t panels = (sizes.columns - 1) / kPanelColumns<T> + 1;
+  const int64_t bands = count_bands(workers, sizes, strips.count(), panels, Right::kIsPacked);
+  const double cycles = double(strips.count() * kTileRows) * double(panels) * double(sizes.depth);
+  parallel(workers, cycles, bands * panels, 1, [=](int64_t from, int64_t to, int64_t worker) {
+    for (int64_t band = from / panels; band * panels < to; ++band) {
+      const int64_t first = max(from - band * panels, 0) * kPanelColumns<T>;
+      const int64_t last = min((to - band * panels) * kPanelColumns<T>, sizes.columns);
+      multiply_band<T>(worker, {left, sizes.depth, nullptr, first, last, 0, 0, 0, 0}, right, strips,
+                       band * strips.count() / bands, (band + 1) * strips.count() / bands, epilogue);
     }
   });
 }
 
-/// Multiplies `left` by `right`, a Matrix or Panels, and hands each block of sums to
-/// `body(top, bottom, left, right, sums)` while it is still in the cache.
-template <class T, class Right, class Body>
-void multiply(int64_t workers, ProductSizes sizes, Matrix<T> left, Right right, const Body& body) {
-  const Finish<T> finish = [](const void* shared, int64_t top, int64_t bottom, int64_t first, int64_t last,
-                              const T* sums) {
+/// Multiplies `left`, a Matrix or Gathered, by `right`, which is Panels or Unpacked. Hands the sums to
+/// `body(top, bottom, first, last, sums)` a few at a time, while they are in the first-level cache.
+template <template <class> class Left, class T, class Right, class Body>
+void multiply(int64_t workers, ProductSizes sizes, Left<T> left, Right right, const Body& body) {
+  const auto on_stored = [](const void* shared, int64_t top, int64_t bottom, int64_t first, int64_t last,
+                            const T* sums) {
     const Body own = *static_cast<const Body*>(shared);
     own(top, bottom, first, last, sums);
   };
-  multiply_blocks(workers, sizes, left, right, &body, finish);
+  multiply_bands<T, Left<T>>(workers, sizes, left, right, {&body, on_stored, nullptr});
+}
+
+/// The same, with a tile of its own that calls `body(row, column, lanes, sums)` on its registers.
+template <template <class> class Left, class T, class Right, class Body>
+void multiply_in_registers(int64_t workers, ProductSizes sizes, Left<T> left, Right right, const Body& body) {
+  const auto on_stored = [](const void* shared, int64_t top, int64_t bottom, int64_t first, int64_t last,
+                            const T* sums) {
+    const Body own = *static_cast<const Body*>(shared);
+    for (int64_t row = top; row < bottom; ++row, sums += kBlockColumns) {
+#pragma GCC unroll 1
+      for (int64_t j = 0; j < last - first; j += kLanes<T>) {
+        const Pass<kLanes<T>, 1> whole;
+        const Pass<kLanes<T>, 1, true> tail{int(last - first - j)};
+        tail.count >= kLanes<T> ? own(row, first + j, whole, whole.load(sums + j))
+                                : own(row, first + j, tail, whole.load(sums + j));
+      }
+    }
+  };
+  const auto on_tiles = [](const void* shared, Strip<T, Left<T>>& strip, int64_t last) {
+    const Body own = *static_cast<const Body*>(shared);
+    Strip<T, Left<T>> full = strip;
+    if (full.top < 0 || full.bottom != full.top + kTileRows) __builtin_unreachable();
+    for (int64_t column = full.first; column < last; column += kPanelColumns<T>) {
+      const Tile<T, kTileRows, 2> tile(full, column);
+      HDFG_UNROLL
+      for (int i = 0; i < kTileRows; ++i) {
+        Vector<T, kLanes<T>, 2> sums;
+        sums.part[0] = Native<T>(tile.sum[i][0]);
+        sums.part[1] = Native<T>(tile.sum[i][1]);
+        own(full.top + i, column, Pass<kLanes<T>, 2>{}, sums);
+      }
+    }
+    strip.ahead = full.ahead;
+  };
+  multiply_bands<T, Left<T>>(workers, sizes, left, right, {&body, on_stored, on_tiles});
 }
 
 }  // namespace rt

@@ -182,7 +182,7 @@ void check_product(Report& report, int64_t rows, int64_t columns, int64_t depth)
   for (size_t i = 0; i < right.size(); ++i) right[i] = T(i * 5 % 13) - 6;
   const rt::Matrix<T> transposed{right.data(), 1, depth};
   std::vector<T> panels(depth * (columns + 128 / sizeof(T)));
-  rt::pack(panels.data(), transposed, depth, columns);
+  rt::pack(panels.data(), transposed, depth, 0, columns);
   int64_t finished = 0;
   const auto finish = [&](int64_t top, int64_t bottom, int64_t first, int64_t last, const T* sums) {
     for (int64_t i = top; i < bottom; ++i) {
@@ -194,7 +194,9 @@ void check_product(Report& report, int64_t rows, int64_t columns, int64_t depth)
       }
     }
   };
-  rt::multiply(1, {rows, columns, depth}, rt::Matrix<T>{left.data(), depth, 1}, transposed, finish);
+  std::vector<T> spare(depth * 128 / sizeof(T));
+  rt::multiply(1, {rows, columns, depth}, rt::Matrix<T>{left.data(), depth, 1},
+               rt::Unpacked{transposed, spare.data(), int64_t(spare.size())}, finish);
   rt::multiply(1, {rows, columns, depth}, rt::Matrix<T>{left.data(), depth, 1}, rt::Panels<T>{panels.data()},
                finish);
   report.expect(finished == 2 * rows * columns, "count of sums", double(rows), double(columns));
