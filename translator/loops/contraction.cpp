@@ -1,6 +1,7 @@
 #include "translator/loops/contraction.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "hdfg/passes/analysis.h"
 #include "translator/loops/access.h"
@@ -49,12 +50,15 @@ class ContractionLowering {
     const bool is_short = nominal_count(builder_, product.columns) < kLongLine;
     product.columns.insert(product.columns.begin(), range);
     return epilogue_of(builder_, nest_, product) &&
-           (is_short || is_addressable(module_, without_widening(product.right), product.depth, product.columns));
+           (is_short ||
+            is_addressable(module_, without_widening(product.right), product.depth, product.columns));
   }
 
-  /// Puts each role's ranges in the order of memory, and makes a batch of the columns that cannot join the last.
+  /// Puts each role's ranges in the order of memory, and makes a batch of the columns that cannot join the
+  /// last.
   void arrange(Contraction& product) const {
-    product.rows = in_memory_order(builder_, nest_.target, product.rows);
+    product.rows =
+        in_memory_order(builder_, product.left, in_memory_order(builder_, nest_.target, product.rows));
     product.depth = in_memory_order(builder_, product.left, product.depth);
     Ranges outer = std::exchange(product.columns, {product.columns.back()});
     outer.pop_back();
@@ -107,7 +111,8 @@ class ContractionLowering {
   void add_batch(const Contraction& product) {
     const Expr all = index_expr(kWorkers);
     if (sharing_ == Sharing::Taken || product.batch.empty()) {
-      return builder_.loops(product.batch, [&] { add_multiply(product, sharing_ == Sharing::Taken ? poly(1) : all); });
+      return builder_.loops(product.batch,
+                            [&] { add_multiply(product, sharing_ == Sharing::Taken ? poly(1) : all); });
     }
     const Expr cycles =
         builder_.planner.work_of(joined(nest_.ranges, product.depth), {}, 1 / kProductsPerCycle).cycles();
@@ -115,8 +120,9 @@ class ContractionLowering {
       return builder_.loops(product.batch, [&] { add_multiply(product, poly(1)); });
     // Too few products to go round evenly are better shared from within.
     const Dim batch = count(product.batch);
-    const Expr goes_round = apply(Op::Or, {apply(Op::GreaterEqual, {poly(batch), poly(4 * Dim::index(kWorkers))}),
-                                           apply(Op::Equal, {poly(mod(batch, Dim::index(kWorkers))), poly(0)})});
+    const Expr goes_round =
+        apply(Op::Or, {apply(Op::GreaterEqual, {poly(batch), poly(4 * Dim::index(kWorkers))}),
+                       apply(Op::Equal, {poly(mod(batch, Dim::index(kWorkers))), poly(0)})});
     shared_loops(builder_, product.batch, select(goes_round, cycles, zero(DType::F64)),
                  [&] { add_multiply(product, select(goes_round, poly(1), all)); });
   }

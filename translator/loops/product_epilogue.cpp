@@ -8,8 +8,8 @@
 namespace hdfg::loops {
 namespace {
 
-/// A tile of its own takes time to compile. It pays where storing the sums would be a notable part of the work:
-/// with little depth, and an epilogue of few cycles for each byte.
+/// A tile of its own takes time to compile. It pays where storing the sums would be a notable part of the
+/// work: with little depth, and an epilogue of few cycles for each byte.
 constexpr double kDeepestInRegisters = 192;
 constexpr double kMostCyclesOfByte = 0.3;
 constexpr double kFewestColumnsInRegisters = 16;
@@ -58,11 +58,13 @@ class EpilogueWriter {
 
   bool pays_in_registers(BufferId sums) {
     const double columns = nominal_count(builder_, product_.columns);
-    if (nominal_count(builder_, product_.depth) > kDeepestInRegisters || columns < kFewestColumnsInRegisters ||
+    if (nominal_count(builder_, product_.depth) > kDeepestInRegisters ||
+        columns < kFewestColumnsInRegisters ||
         nominal_count(builder_, joined(product_.batch, product_.rows)) * columns < kFewestSumsInRegisters) {
       return false;
     }
-    const Facts inside = Context{builder_.facts()}.inside(rest_.ranges.size() == 1 ? Ranges{row_} : rest_.ranges).facts;
+    const Facts inside =
+        Context{builder_.facts()}.inside(rest_.ranges.size() == 1 ? Ranges{row_} : rest_.ranges).facts;
     const Expr sum = read(sums, type(), {poly(0), index_expr(column_.index)});
     const LoopPlan plan = builder_.planner.plan_store(column_, rest_.target, value_with(sum), inside);
     return plan.lanes && byte_size(plan.lanes->widest) == byte_size(type()) &&
@@ -79,7 +81,8 @@ class EpilogueWriter {
       bind_rows();
       builder_.store(rest_.target, value_with(Expr(sum)));
     });
-    return {"multiply.h", {"multiply_in_registers"}, {}, {row_.index, column_.index}, column_.index, {sums}, std::move(body)};
+    return {"multiply.h",   {"multiply_in_registers"}, {}, {row_.index, column_.index}, column_.index, {sums},
+            std::move(body)};
   }
 
   /// The bounds of a part of the range, which the body is given.

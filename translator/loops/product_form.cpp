@@ -40,7 +40,8 @@ bool has_fixed_extents(const Ranges& ranges) { return std::ranges::none_of(exten
 
 std::vector<Expr> sums_in(const Nest& nest) {
   std::vector<Expr> sums = sums_in_any_box(nest);
-  std::erase_if(sums, [&](const Expr& sum) { return !has_fixed_extents(joined(nest.ranges, ranges_of(sum))); });
+  std::erase_if(sums,
+                [&](const Expr& sum) { return !has_fixed_extents(joined(nest.ranges, ranges_of(sum))); });
   return sums;
 }
 

@@ -34,7 +34,8 @@ std::optional<Dim> take_terms(Dim& offset, const Ranges& ranges) {
     const Dim term = Dim::sum({monomial}, 0);
     std::set<std::string> indices;
     collect_names(term, Atom::Kind::Index, indices);
-    const auto own = std::ranges::count_if(indices, [&](const std::string& name) { return firsts.contains(name); });
+    const auto own =
+        std::ranges::count_if(indices, [&](const std::string& name) { return firsts.contains(name); });
     if (own > 0 && own < std::ssize(indices)) return std::nullopt;
     if (own > 0) taken = taken + term;
   }
@@ -86,7 +87,12 @@ Record addressed(Builder& builder, const Expr& operand, const Ranges& rows, cons
            {offset_table(builder, offset.across, columns, "column_offsets")}}};
 }
 
-Expr copied(Builder& builder, const Expr& operand, const Ranges& ranges, std::string name, Sharing sharing) {
+Expr copied(Builder& builder, const Contraction& product, const Expr& operand, const Ranges& ranges,
+            std::string name, Sharing sharing) {
+  // A product within the operand would number its workers anew, and take the temporaries of the batch's.
+  visit(operand, [&](const Expr& expr) {
+    if (expr->op == Op::Reduce && !product.batch.empty()) sharing = Sharing::Taken;
+  });
   return element_at(builder.module, copy_of(builder, operand, ranges, std::move(name), sharing), ranges);
 }
 
@@ -130,7 +136,8 @@ bool is_same_argument(const Argument& a, const Argument& b) {
 }
 
 /// The panels that setup already makes of these arguments, as it does where layers share their weights.
-std::optional<Pointer> packed_earlier(const Module& module, DType type, const std::vector<Argument>& arguments) {
+std::optional<Pointer> packed_earlier(const Module& module, DType type,
+                                      const std::vector<Argument>& arguments) {
   for (const Statement& statement : module.setup) {
     const auto* earlier = statement.as<Routine>();
     if (earlier == nullptr || earlier->callee.name != "pack" ||
@@ -143,7 +150,8 @@ std::optional<Pointer> packed_earlier(const Module& module, DType type, const st
   return std::nullopt;
 }
 
-Pointer packed_at_setup(Builder& builder, const Contraction& product, const Expr& source, const Ranges& batch) {
+Pointer packed_at_setup(Builder& builder, const Contraction& product, const Expr& source,
+                        const Ranges& batch) {
   Module& module = builder.module;
   const DType type = product.sum->type;
   std::vector<Argument> arguments = {{addressed(builder, source, product.depth, product.columns)},
@@ -165,8 +173,9 @@ Pointer packed_at_setup(Builder& builder, const Contraction& product, const Expr
 Record packed_by_workers(Builder& builder, const Contraction& product, Record source, Sharing sharing) {
   const DType type = product.sum->type;
   const Dim most = kMostPackedBytes / static_cast<int64_t>(byte_size(type));
-  const Dim room = builder.facts().simplify(max(count_of(product.depth, builder.facts()) * widest_panel(product),
-                                                min(panels_size(builder, product), most)));
+  const Dim room =
+      builder.facts().simplify(max(count_of(product.depth, builder.facts()) * widest_panel(product),
+                                   min(panels_size(builder, product), most)));
   const BufferId spare = builder.module.add({"panels", type, {room}, Storage::Scratch});
   builder.provide(spare);
   // Inside a loop that may be shared it is a slice. Several workers come only if the first runs that loop
@@ -195,13 +204,14 @@ Record left_operand(Builder& builder, const Contraction& product, Sharing sharin
   const Ranges all = joined(used_by(product.left, product.batch), both);
   Expr left = product.left;
   if (!is_addressable(module, left, product.rows, product.depth)) {
-    left = copied(builder, left, both, "left", sharing);
+    left = copied(builder, product, left, both, "left", sharing);
   } else if (has_fixed_extents(both) && nominal_stride(builder, left, product.depth.back()) >= kFarStride) {
     if (is_worth_preparing(module, left, all)) {
-      left = element_at(module, prepared_copy(module, left, all, module.buffer(left->slot).name + "_rows"), all);
+      left =
+          element_at(module, prepared_copy(module, left, all, module.buffer(left->slot).name + "_rows"), all);
     } else if (std::min(nominal_count(builder, product.depth), nominal_count(builder, product.columns)) >=
                kWorthTransposing) {
-      left = copied(builder, left, both, "left", sharing);
+      left = copied(builder, product, left, both, "left", sharing);
     }
   }
   return addressed(builder, left, product.rows, product.depth);
@@ -212,11 +222,12 @@ Record right_operand(Builder& builder, const Contraction& product, Sharing shari
   const Ranges batch = used_by(product.right, product.batch);
   Expr source = without_widening(product.right);
   if (!is_addressable(builder.module, source, product.depth, product.columns)) {
-    source = copied(builder, product.right, both, "right", sharing);
+    source = copied(builder, product, product.right, both, "right", sharing);
   } else if (is_worth_preparing(builder.module, source, joined(batch, both))) {
     return {{"Panels", {product.sum->type}}, {{packed_at_setup(builder, product, source, batch)}}};
   }
-  return packed_by_workers(builder, product, addressed(builder, source, product.depth, product.columns), sharing);
+  return packed_by_workers(builder, product, addressed(builder, source, product.depth, product.columns),
+                           sharing);
 }
 
 }  // namespace hdfg::loops

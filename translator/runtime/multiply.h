@@ -41,7 +41,8 @@ struct Strip {
   int64_t last;
   int64_t top;
   int64_t bottom;
-  /// The strips of a band fetch the next block between them: each from `ahead` on, `pace` bytes for each step.
+  /// The strips of a band fetch the next block between them: each from `ahead` on, `pace` bytes for each
+  /// step.
   uintptr_t ahead;
   uintptr_t pace;
 };
@@ -110,7 +111,8 @@ template <class T, class Left>
 struct Epilogue {
   const void* body;
   /// That of `row` and `column` is at `kBlockColumns * (row - top) + column - first`.
-  void (*on_stored)(const void* body, int64_t top, int64_t bottom, int64_t first, int64_t last, const T* sums);
+  void (*on_stored)(const void* body, int64_t top, int64_t bottom, int64_t first, int64_t last,
+                    const T* sums);
   /// If there is one, it computes and finishes the whole panels of a strip of full height.
   void (*on_tiles)(const void* body, Strip<T, Left>& strip, int64_t last);
 };
@@ -128,9 +130,10 @@ HDFG_INLINE void multiply_strip(Strip<T, Left>& strip, const Epilogue<T, Left>& 
     const int64_t last = min(first + kBlockColumns, strip.last);
     for (int64_t j = first; j < last; j += kPanelColumns<T>) {
       const bool is_wide = last - j > kLanes<T>;
-      const auto store = rows > kLowTileRows
-                             ? (is_wide ? store_tile<kTileRows, 2, T, Left> : store_tile<kTileRows, 1, T, Left>)
-                             : (is_wide ? store_tile<kLowTileRows, 2, T, Left> : store_tile<kLowTileRows, 1, T, Left>);
+      const auto store =
+          rows > kLowTileRows
+              ? (is_wide ? store_tile<kTileRows, 2, T, Left> : store_tile<kTileRows, 1, T, Left>)
+              : (is_wide ? store_tile<kLowTileRows, 2, T, Left> : store_tile<kLowTileRows, 1, T, Left>);
       store(sums + (j - first), strip, j);
     }
     epilogue.on_stored(epilogue.body, strip.top, strip.bottom, first, last, sums);
@@ -157,7 +160,8 @@ class Strips {
 
 /// Workers share out the panels of all bands, in order. Where each gets whole bands, it reads the rows that
 /// it wrote in the layer before.
-inline int64_t count_bands(int64_t workers, ProductSizes sizes, int64_t strips, int64_t panels, bool is_packed) {
+inline int64_t count_bands(int64_t workers, ProductSizes sizes, int64_t strips, int64_t panels,
+                           bool is_packed) {
   int64_t bands = (sizes.rows - 1) / kBandRows + 1;
   if (sizes.rows >= kFewestRowsOfWorker * workers && (is_packed || sizes.rows >= sizes.columns))
     return (bands + workers - 1) / workers * workers;
@@ -167,8 +171,8 @@ inline int64_t count_bands(int64_t workers, ProductSizes sizes, int64_t strips, 
 
 /// The strips [begin, end) times the columns [first, last).
 template <class T, class Left, class Right>
-void multiply_band(int64_t worker, Strip<T, Left> strip, const Right& right, const Strips& strips, int64_t begin,
-                   int64_t end, const Epilogue<T, Left>& epilogue) {
+void multiply_band(int64_t worker, Strip<T, Left> strip, const Right& right, const Strips& strips,
+                   int64_t begin, int64_t end, const Epilogue<T, Left>& epilogue) {
   const int64_t row_bytes = max(strip.depth, 1) * int64_t{sizeof(T)};
   const bool is_near = (end - begin) * kTileRows * row_bytes <= kNearBandBytes;
   const int64_t fitting = (is_near ? kSmallBlockBytes : kLargeBlockBytes) / (row_bytes * kPanelColumns<T>);
@@ -178,7 +182,8 @@ void multiply_band(int64_t worker, Strip<T, Left> strip, const Right& right, con
   for (const int64_t last = strip.last; strip.first < last; strip.first += width) {
     strip.last = min(strip.first + width, last);
     strip.panels = right.panels(worker, strip.depth, strip.first, strip.last);
-    strip.ahead = uintptr_t(strip.panels) + uintptr_t(Right::kIsPacked ? (strip.last - strip.first) * row_bytes : 0);
+    strip.ahead =
+        uintptr_t(strip.panels) + uintptr_t(Right::kIsPacked ? (strip.last - strip.first) * row_bytes : 0);
     strip.bottom = strips.top(begin);
     for (int64_t n = begin; n < end; ++n) {
       strip.top = strip.bottom;

@@ -59,7 +59,8 @@ int64_t pack_transposed(T* /*to*/, const Source& /*from*/, int64_t /*depth*/, in
   return 0;
 }
 
-inline int64_t pack_transposed(float* __restrict to, const Matrix<float>& from, int64_t depth, int64_t first) {
+inline int64_t pack_transposed(float* __restrict to, const Matrix<float>& from, int64_t depth,
+                               int64_t first) {
   using V = Native<float, 4>;
   if (from.row_stride != 1) return 0;
   const int64_t apart = from.column_stride;

@@ -43,7 +43,7 @@ TEST_CASE("contractions run on the tile, whatever their form") {
        "updated[i, j] -= a[k, i] * a[k, j] for k < M"},
       {}, {.params = {{"b", small_numbers(DType::F32, {37, 70}, 1)}}});
   const std::string source = checked_source(program, {{"M", 101}});
-  CHECK(count_of(source, "rt::multiply(") == 5);
+  CHECK(count_of(source, "rt::multiply") == 5);
   CHECK(count_of(source, "rt::pack(") == 1);
   CHECK(count_of(source_of(program, {.optimize = false}), "lanes") == 0);
 }
