@@ -5,6 +5,7 @@
 #include "hdfg/passes/channels_last.h"
 #include "hdfg/passes/gather_groups.h"
 #include "hdfg/passes/inline_padding.h"
+#include "hdfg/passes/narrow_factors.h"
 #include "hdfg/passes/order_for_memory.h"
 #include "hdfg/verify.h"
 
@@ -44,6 +45,7 @@ std::span<const Pass> all_passes() {
       kRemoveDeadCode,
       {"channels-last", put_channels_last, true, "Stores images with their channels innermost"},
       {"inline-padding", inline_padding, true, "Lets windows read through the guard of their padding"},
+      {"narrow-factors", narrow_factors, true, "Stores the factors of integer products in 8 or 16 bits"},
       {"order-for-memory", order_for_memory, true, "Orders the nodes so that few bytes are live at once"},
       {"gather-groups", gather_groups, true, "Puts equations that can share loops next to each other"},
   });
