@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "frontends/import/import.h"
+#include "hdfg/instantiate/instantiate.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/io/utf8.h"
 
@@ -62,7 +63,7 @@ void DesignOptions::declare(Command& command) {
                   "TensorFlow graph: .pb or .pbtxt"},
                  path_);
   command.group("Design options");
-  command.option({"--top", "NAME", "The top component"}, top_);
+  command.option({"--top", "NAME", "The top component; for the cpp target, one for each entry point"}, tops_);
   command.option({"--dim", "NAME=SIZE", "Fix a dimension of the top component"}, dims_);
   command.option({"--type", "T=TYPE", "Fix a type variable of the top component"}, types_);
   command.option({"--param", "NAME=VALUE",
@@ -96,12 +97,13 @@ const std::string& DesignOptions::path() const {
 }
 
 bool DesignOptions::fixes_anything() const {
-  return !(top_.empty() && dims_.empty() && types_.empty() && params_.empty() && param_files_.empty() &&
+  return !(tops_.empty() && dims_.empty() && types_.empty() && params_.empty() && param_files_.empty() &&
            outputs_.empty() && shapes_.empty() && operator_maps_.empty());
 }
 
 Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
-  Bindings bindings{.top = top_};
+  if (std::ranges::count(tops_, "") > 0) throw UsageError("--top is given an empty value");
+  Bindings bindings{.top = tops_.empty() ? "" : tops_.front()};
   for (const auto& [name, size] : parse_assignments(dims_, "--dim"))
     bindings.dims[name] = parse_integer(size, 0, "--dim " + name);
   for (const auto& [name, type] : parse_assignments(types_, "--type"))
@@ -120,12 +122,20 @@ Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
   return bindings;
 }
 
+void DesignOptions::refuse_several_tops() const {
+  if (!has_several_tops()) return;
+  throw UsageError(
+      "a second --top is for hdfg-translate --target cpp, whose instance can have several run functions; "
+      "here, give one --top at a time");
+}
+
 Program DesignOptions::load() const {
   GivenTensors no_inputs;
   return load(no_inputs, {});
 }
 
 Program DesignOptions::load(GivenTensors& inputs, const RunSetting& setting) const {
+  refuse_several_tops();
   const std::string& design = path();
   GivenTensors params;
   const Bindings bindings = parse_bindings(params);
@@ -157,8 +167,40 @@ Program DesignOptions::load(GivenTensors& inputs, const RunSetting& setting) con
   return std::move(loaded.program);
 }
 
+std::vector<Program> DesignOptions::load_each_top() const {
+  if (!has_several_tops()) return {load()};
+  static_cast<void>(import_options());
+  if (importing::is_model_file(path()))
+    throw UsageError("a model has one top; for several, write a design that imports it");
+  for (const std::string& top : tops_) {
+    if (std::ranges::count(tops_, top) > 1) throw UsageError(fmt::format("--top {} is given twice", top));
+  }
+  GivenTensors params;
+  const Bindings bindings = parse_bindings(params);
+  const std::shared_ptr<const Module> design = load_templates(path(), include_folders_);
+  std::vector<Diagnostic> warnings;
+  if (any_loose(params)) {
+    std::vector<Program> sketches;
+    try {
+      sketches = instantiate_each(*design, tops_, with_params(bindings, params, true), warnings);
+    } catch (const Error&) {
+      sketches.clear();  // As in `load`, a real mistake is reported below.
+    }
+    std::vector<const Graph*> graphs;
+    graphs.reserve(sketches.size());
+    for (const Program& sketch : sketches) graphs.push_back(sketch.top.get());
+    settle(params, graphs, std::nullopt);
+    warnings.clear();
+  }
+  std::vector<Program> programs =
+      instantiate_each(*design, tops_, with_params(bindings, params, false), warnings);
+  warn(warnings);
+  return programs;
+}
+
 WrittenDesign DesignOptions::import_as_design(const std::string& output, const std::string& tensor_file,
                                               int depth) const {
+  refuse_several_tops();
   GivenTensors params;
   const Bindings bindings = parse_bindings(params);
   importing::Imported imported =

@@ -36,11 +36,15 @@ class DesignOptions {
   /// Whether any option asks for a particular instantiation.
   [[nodiscard]] bool fixes_anything() const;
 
-  /// Loads the design and reports its warnings.
+  [[nodiscard]] bool has_several_tops() const { return tops_.size() > 1; }
+
+  /// Loads the design and reports its warnings. Throws UsageError for a second top.
   [[nodiscard]] Program load() const;
   /// The same for a run on `inputs`, whose sizes and types fix what is open. Settles those that are loose.
   /// Takes out those that become constants of a model.
   [[nodiscard]] Program load(GivenTensors& inputs, const RunSetting& setting) const;
+  /// One program for each top that is named, or for the design's own.
+  [[nodiscard]] std::vector<Program> load_each_top() const;
   /// A model as a design at `output`, with `depth` levels of its scopes opened.
   [[nodiscard]] WrittenDesign import_as_design(const std::string& output, const std::string& tensor_file,
                                                int depth) const;
@@ -54,11 +58,12 @@ class DesignOptions {
   void write(const std::string& path, std::string_view content) const;
 
  private:
+  void refuse_several_tops() const;
   /// All but the params that are files, which go to `param_files`.
   [[nodiscard]] Bindings parse_bindings(GivenTensors& param_files) const;
 
   std::string path_;
-  std::string top_;
+  std::vector<std::string> tops_;
   std::vector<std::string> dims_;
   std::vector<std::string> types_;
   std::vector<std::string> params_;

@@ -38,11 +38,19 @@ GivenTensor read_given(const std::string& name, const std::string& value) {
 }
 
 void settle(GivenTensors& tensors, const Graph& top, std::optional<int64_t> steps) {
+  settle(tensors, std::vector{&top}, steps);
+}
+
+void settle(GivenTensors& tensors, const std::vector<const Graph*>& tops, std::optional<int64_t> steps) {
   std::map<std::string, Variable> declared;
-  for (const Variable& variable : variables_of(top)) declared.emplace(variable.name, variable);
-  for (const Port& port : top.arguments) {
-    const Value& value = top.value(port.value());
-    declared.emplace(port.name, Variable{port.name, &port, value.type, value.shape});
+  for (const Graph* top : tops) {
+    for (const Variable& variable : variables_of(*top)) declared.emplace(variable.name, variable);
+  }
+  for (const Graph* top : tops) {
+    for (const Port& port : top->arguments) {
+      const Value& value = top->value(port.value());
+      declared.emplace(port.name, Variable{port.name, &port, value.type, value.shape});
+    }
   }
   for (auto& [name, given] : tensors) {
     if (!given.is_loose()) continue;

@@ -25,5 +25,7 @@ using GivenTensors = std::map<std::string, GivenTensor>;
 /// Gives each loose tensor the type and rank that `top` declares for it. One that `top` lacks gets its least
 /// rank.
 void settle(GivenTensors& tensors, const Graph& top, std::optional<int64_t> steps);
+/// The same for several tops, by the first that declares each.
+void settle(GivenTensors& tensors, const std::vector<const Graph*>& tops, std::optional<int64_t> steps);
 
 }  // namespace hdfg

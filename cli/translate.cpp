@@ -39,7 +39,7 @@ void run(const Options& options) {
   if (options.target.empty() && !dumps)
     throw UsageError("--target is required; --list-targets names the choices");
   if (options.folder.empty() && !dumps) throw UsageError("-o DIR is required");
-  const Program program = options.design.load();
+  const std::vector<Program> programs = options.design.load_each_top();
   const TranslateOptions target = with_config(
       options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
                                  .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
@@ -47,10 +47,10 @@ void run(const Options& options) {
                                  .include_folders = options.design.include_folders(),
                                  .origin = origin_of(options.design.path()),
                                  .shares_weights = true}));
-  options.design.warn(translation_warnings(program, target));
-  if (dumps) print_result(cpp::dump_after(options.dump_after, program, *target.config, target));
+  options.design.warn(translation_warnings(programs, target));
+  if (dumps) print_result(cpp::dump_after(options.dump_after, programs, *target.config, target));
   if (options.folder.empty()) return;
-  const std::vector<OutputFile> outputs = translate(program, target);
+  const std::vector<OutputFile> outputs = translate_tops(programs, target);
   std::vector<FileToWrite> files;
   files.reserve(outputs.size());
   for (const OutputFile& output : outputs) files.push_back(output.in(options.folder));
@@ -62,10 +62,10 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   hdfg::Options options;
-  hdfg::Command command(
-      "hdfg-translate", "Translates a design into standalone code for a target.",
-      "  hdfg-translate fir.yaml --target cpp -o out\n"
-      "  hdfg-translate lenet.yaml --target cpp --params weights.npz --name digits -o out\n");
+  hdfg::Command command("hdfg-translate", "Translates a design into standalone code for a target.",
+                        "  hdfg-translate fir.yaml --target cpp -o out\n"
+                        "  hdfg-translate lenet.yaml --target cpp --params weights.npz --name digits -o out\n"
+                        "  hdfg-translate learner.yaml --target cpp --top train --top predict -o out\n");
   command.option({"--target", "TARGET", "A built-in target, or the path of an op config"}, options.target);
   command.option({"-o,--output", "DIR", "The folder for the files; made if it is missing"}, options.folder);
   command.option(

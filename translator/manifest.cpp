@@ -27,13 +27,18 @@ Json entries_json(const std::vector<Manifest::Entry>& entries) {
 }  // namespace
 
 std::string to_json(const Manifest& manifest) {
-  Json json = {{"name", manifest.name},
-               {"target", manifest.target},
-               {"dims", manifest.dims},
-               {"inputs", entries_json(manifest.inputs)},
-               {"outputs", entries_json(manifest.outputs)},
-               {"state", entries_json(manifest.state)},
-               {"weights", manifest.weights.empty() ? Json() : Json(manifest.weights)}};
+  Json json = {{"name", manifest.name}, {"target", manifest.target}};
+  const auto add_arguments = [](Json& to, const auto& from) {
+    to["dims"] = from.dims;
+    to["inputs"] = entries_json(from.inputs);
+    to["outputs"] = entries_json(from.outputs);
+  };
+  if (manifest.entry_points.empty()) add_arguments(json, manifest);
+  for (const Manifest::EntryPoint& point : manifest.entry_points)
+    add_arguments(json["entries"].emplace_back(Json{{"name", point.name}, {"function", point.function}}),
+                  point);
+  json["state"] = entries_json(manifest.state);
+  json["weights"] = manifest.weights.empty() ? Json() : Json(manifest.weights);
   if (manifest.statuses) json["statuses"] = *manifest.statuses;
   // A file's name, which messages quote, need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

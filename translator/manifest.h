@@ -17,6 +17,14 @@ struct Manifest {
     Shape shape;
   };
 
+  struct EntryPoint {
+    std::string name;
+    std::string function;
+    std::vector<std::string> dims;
+    std::vector<Entry> inputs;
+    std::vector<Entry> outputs;
+  };
+
   std::string name;
   std::string target;
   std::vector<std::string> dims;
@@ -26,6 +34,8 @@ struct Manifest {
   std::string weights = {};  ///< The file beside the code, if there is one.
   /// What each status means, where a run gives one.
   std::optional<std::vector<std::string>> statuses = {};
+  /// Where there are several, they take the place of `dims`, `inputs` and `outputs`.
+  std::vector<EntryPoint> entry_points = {};
 };
 
 [[nodiscard]] std::string to_json(const Manifest& manifest);

@@ -11,12 +11,18 @@
 namespace hdfg {
 namespace {
 
-std::vector<OutputFile> files_for(const Program& program, const TranslateOptions& options) {
+std::vector<OutputFile> files_for(std::span<const Program> programs, const TranslateOptions& options) {
   const TargetConfig& config = *options.config;
-  refuse_misspelt_operations(config, program);
-  if (config.writer == "onnx") return onnx::translate_to_onnx(program, config, options);
-  if (config.writer == "python") return python::translate_to_python(program, config, options);
-  return cpp::translate_to_cpp(program, config, options).files;
+  refuse_misspelt_operations(config, programs);
+  if (config.writer == "cpp") return cpp::translate_tops_to_cpp(programs, config, options);
+  if (programs.size() > 1) {
+    throw Error({},
+                "the target '{}' takes one top: only cpp gives an instance several run functions. Translate "
+                "each top by itself",
+                options.target);
+  }
+  if (config.writer == "onnx") return onnx::translate_to_onnx(programs.front(), config, options);
+  return python::translate_to_python(programs.front(), config, options);
 }
 
 }  // namespace
@@ -29,15 +35,25 @@ TranslateOptions with_config(TranslateOptions options) {
 }
 
 std::vector<OutputFile> translate(const Program& program, const TranslateOptions& options) {
-  std::vector<OutputFile> files = files_for(program, with_config(options));
+  return translate_tops(std::span(&program, 1), options);
+}
+
+std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {
+  return translation_warnings(std::span(&program, 1), options);
+}
+
+std::vector<OutputFile> translate_tops(std::span<const Program> programs, const TranslateOptions& options) {
+  ensure(!programs.empty(), "there is a top to translate");
+  std::vector<OutputFile> files = files_for(programs, with_config(options));
   if (!options.shares_weights) std::ranges::for_each(files, &OutputFile::join);
   return files;
 }
 
-std::vector<Diagnostic> translation_warnings(const Program& program, const TranslateOptions& options) {
+std::vector<Diagnostic> translation_warnings(std::span<const Program> programs,
+                                             const TranslateOptions& options) {
   const std::shared_ptr<const TargetConfig> config = with_config(options).config;
-  refuse_misspelt_operations(*config, program);  // So that an error is not first told as a warning.
-  return idle_rule_warnings(*config, program);
+  refuse_misspelt_operations(*config, programs);  // So that an error is not first told as a warning.
+  return idle_rule_warnings(*config, programs);
 }
 
 std::vector<std::string> list_targets() { return built_in_configs(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,13 @@ struct TranslateOptions {
 
 /// What `translate` would go past, but its user may not mean: a rule that names no component of the design.
 [[nodiscard]] std::vector<Diagnostic> translation_warnings(const Program& program,
+                                                           const TranslateOptions& options);
+
+/// The same for several tops of one design, which become the entry points of one instance, and share their
+/// state and params by flat name. Only the cpp writer takes more than one.
+[[nodiscard]] std::vector<OutputFile> translate_tops(std::span<const Program> programs,
+                                                     const TranslateOptions& options);
+[[nodiscard]] std::vector<Diagnostic> translation_warnings(std::span<const Program> programs,
                                                            const TranslateOptions& options);
 
 /// The names of the built-in targets, sorted.

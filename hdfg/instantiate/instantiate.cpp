@@ -1,6 +1,7 @@
 #include "hdfg/instantiate/instantiate.h"
 
 #include <algorithm>
+#include <array>
 
 #include "hdfg/bind.h"
 #include "hdfg/instantiate/solver.h"
@@ -357,14 +358,44 @@ void drop_spare_values(const Graph& top, const NamedTensors& own, NamedTensors& 
   }
 }
 
-}  // namespace
+/// Moves the entries that `is_known` refuses to `spare`.
+template <class Map>
+void set_aside(Map& given, Map& spare, const std::function<bool(const std::string&)>& is_known) {
+  for (const auto& entry : given) {
+    if (!is_known(entry.first)) spare.insert(entry);
+  }
+  for (const auto& entry : spare) given.erase(entry.first);
+}
 
-Program instantiate(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings) {
+void set_aside_sizes(const Survey& survey, Bindings& given, Bindings& spare) {
+  set_aside(given.dims, spare.dims,
+            [&](const std::string& name) { return std::ranges::count(survey.dimensions, name) > 0; });
+  set_aside(given.types, spare.types,
+            [&](const std::string& name) { return std::ranges::count(survey.type_variables, name) > 0; });
+}
+
+void set_aside_values(const Graph& top, Bindings& given, Bindings& spare) {
+  std::set<std::string> names;
+  for (const Variable& variable : variables_of(top)) names.insert(variable.name);
+  for (const Port& port : top.arguments) {
+    if (port.kind == Kind::Input) names.insert(port.name);
+  }
+  const auto is_known = [&](const std::string& name) {
+    return names.contains(name) || names.contains(slashed_name(name));
+  };
+  set_aside(given.params, spare.params, is_known);
+  set_aside(given.param_files, spare.param_files, is_known);
+}
+
+/// With `spare`, the bindings that this top has no use for go there, and are no mistake.
+Program instantiate_top(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings,
+                        Bindings* spare) {
   const ComponentRef top = choose_top(design, bindings.top);
   const NamedTensors own = own_values(design, top, bindings);
   Bindings all = bindings;
   all.param_files.insert(own.begin(), own.end());
   Instantiator instantiator(all, warnings);
+  if (spare != nullptr) set_aside_sizes(instantiator.survey_of(*top.definition), all, *spare);
   Frame frame(instantiator, top, Scope{top.module}, {}, design.match_symbols);
   Program program;
   program.symbols = TopBinder(frame, top, design, all).run();
@@ -373,7 +404,56 @@ Program instantiate(const Module& design, const Bindings& bindings, std::vector<
   program.values = std::move(instantiator.used_values());
   Bindings rest = instantiator.given().remaining();
   drop_spare_values(*program.top, own, rest.param_files);
+  if (spare != nullptr) set_aside_values(*program.top, rest, *spare);
   return rest.params.empty() && rest.param_files.empty() ? program : hdfg::bind(program, rest, warnings);
+}
+
+/// Erases from `given` what the first top has no use for, unless no other has either. Says whether such a
+/// name is left.
+template <class Map>
+bool keep_unclaimed(Bindings& given, std::span<const Bindings> spares, Map Bindings::*kind) {
+  bool found = false;
+  for (const auto& entry : spares.front().*kind) {
+    const bool is_unclaimed = std::ranges::all_of(
+        spares, [&](const Bindings& spare) { return (spare.*kind).contains(entry.first); });
+    if (!is_unclaimed) (given.*kind).erase(entry.first);
+    found = found || is_unclaimed;
+  }
+  return found;
+}
+
+}  // namespace
+
+Program instantiate(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings) {
+  return instantiate_top(design, bindings, warnings, nullptr);
+}
+
+std::vector<Program> instantiate_each(const Module& design, std::span<const std::string> tops,
+                                      Bindings bindings, std::vector<Diagnostic>& warnings) {
+  std::vector<Program> programs;
+  std::vector<Bindings> spares(tops.size());
+  std::vector<Diagnostic> found;
+  for (size_t n = 0; n < tops.size(); ++n) {
+    bindings.top = tops[n];
+    programs.push_back(instantiate_top(design, bindings, found, &spares[n]));
+  }
+  // A name that no top has is reported as it would be for the first alone.
+  bindings.top = tops.front();
+  const std::array unclaimed = {keep_unclaimed(bindings, spares, &Bindings::dims),
+                                keep_unclaimed(bindings, spares, &Bindings::types),
+                                keep_unclaimed(bindings, spares, &Bindings::params),
+                                keep_unclaimed(bindings, spares, &Bindings::param_files)};
+  try {
+    if (std::ranges::count(unclaimed, true) > 0) programs.front() = instantiate(design, bindings, found);
+  } catch (Error& error) {
+    error.note({}, "no other top has that name either");
+    throw;
+  }
+  std::set<std::string> said;
+  for (Diagnostic& warning : found) {
+    if (said.insert(render(warning, "warning")).second) warnings.push_back(std::move(warning));
+  }
+  return programs;
 }
 
 }  // namespace hdfg

@@ -13,8 +13,14 @@ struct ComponentSurvey {
   std::set<const Graph*> seen;
   std::set<std::string> called;
   std::set<std::string> opened;  ///< In a graph that was stored flat.
+  std::set<std::string> tops;
 
-  explicit ComponentSurvey(const Graph& top) { add(top); }
+  explicit ComponentSurvey(std::span<const Program> programs) {
+    for (const Program& program : programs) {
+      tops.insert(program.top->signature().component);
+      add(*program.top);
+    }
+  }
 
   void add(const Graph& graph) {
     if (!seen.insert(&graph).second) return;
@@ -55,17 +61,17 @@ std::string operation_like(const std::string& key, const TargetConfig& config) {
 
 }  // namespace
 
-void refuse_misspelt_operations(const TargetConfig& config, const Program& program) {
+void refuse_misspelt_operations(const TargetConfig& config, std::span<const Program> programs) {
   const std::vector<LocatedText> keys = users_component_keys(config);
   if (keys.empty()) return;
-  const ComponentSurvey survey(*program.top);
+  const ComponentSurvey survey(programs);
   for (const LocatedText& key : keys) {
     const auto is_meant = [&](const std::string& name) {
       return name == key.text || name.ends_with("." + key.text);
     };
     const std::string meant = operation_like(key.text, config);
     if (meant.empty() || std::ranges::any_of(survey.called, is_meant) || survey.opened.contains(key.text) ||
-        key.text == program.top->signature().component)
+        survey.tops.contains(key.text))
       continue;
     throw Error(key.at,
                 "'{0}' is no operation, and no component of this design; did you mean '{1}'? A component of "
@@ -74,10 +80,10 @@ void refuse_misspelt_operations(const TargetConfig& config, const Program& progr
   }
 }
 
-std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Program& program) {
+std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, std::span<const Program> programs) {
   const std::vector<LocatedText> keys = users_component_keys(config);
   if (keys.empty()) return {};
-  const ComponentSurvey survey(*program.top);
+  const ComponentSurvey survey(programs);
   std::vector<Diagnostic> warnings;
   for (const LocatedText& key : keys) {
     if (survey.opened.contains(key.text)) {
@@ -87,7 +93,7 @@ std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Pro
                                 key.text)}});
     }
     if (survey.called.contains(key.text) || survey.opened.contains(key.text)) continue;
-    if (key.text == program.top->signature().component) {
+    if (survey.tops.contains(key.text)) {
       warnings.push_back(
           {{key.at, fmt::format("'{}' is the top, and a rule applies only to a call; add a top that calls it",
                                 key.text)}});
@@ -107,6 +113,14 @@ std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Pro
     warnings.push_back({{key.at, fmt::format("this design has no component '{}'{}", key.text, hint)}});
   }
   return warnings;
+}
+
+void refuse_misspelt_operations(const TargetConfig& config, const Program& program) {
+  refuse_misspelt_operations(config, std::span(&program, 1));
+}
+
+std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Program& program) {
+  return idle_rule_warnings(config, std::span(&program, 1));
 }
 
 }  // namespace hdfg

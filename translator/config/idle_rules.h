@@ -2,6 +2,7 @@
 // slips.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "hdfg/graph.h"
@@ -14,5 +15,10 @@ void refuse_misspelt_operations(const TargetConfig& config, const Program& progr
 
 /// A warning for each other key that has no library, or that is close to a component of the design.
 [[nodiscard]] std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config, const Program& program);
+
+/// The same for several tops of one design.
+void refuse_misspelt_operations(const TargetConfig& config, std::span<const Program> programs);
+[[nodiscard]] std::vector<Diagnostic> idle_rule_warnings(const TargetConfig& config,
+                                                         std::span<const Program> programs);
 
 }  // namespace hdfg

@@ -7,6 +7,7 @@
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/names.h"
+#include "hdfg/passes/share_variables.h"
 
 namespace hdfg::cpp {
 namespace {
@@ -49,12 +50,13 @@ std::map<ValueId, Scalar> known_fills(const Program& program) {
 /// each call of a core is given its rule, or is opened too.
 class RuleFlattener {
  public:
-  RuleFlattener(const TargetConfig& config, const std::string& name) : config_(config), name_(name) {}
+  RuleFlattener(const TargetConfig& config, const std::string& name, const std::set<std::string>& states)
+      : config_(config), name_(name), states_(states) {}
 
   MappedProgram run(Program program) {
     program.top = with_shells(program.top);
     do {
-      program = open(program);
+      program = reading_states(open(program), states_);
     } while (choose_rules(program));
     return {std::move(program), std::move(rules_)};
   }
@@ -145,6 +147,7 @@ class RuleFlattener {
 
   const TargetConfig& config_;
   const std::string& name_;
+  const std::set<std::string>& states_;
   std::map<const Graph*, GraphPtr> rewritten_;
   std::map<const Graph*, GraphPtr> cores_;
   std::map<const Graph*, ComponentRule> rules_;
@@ -152,9 +155,10 @@ class RuleFlattener {
 
 }  // namespace
 
-MappedProgram flatten_to_rules(const Program& program, const TargetConfig& config, const std::string& name) {
-  if (config.rules.empty()) return {flatten(program)};
-  return RuleFlattener(config, name).run(program);
+MappedProgram flatten_to_rules(const Program& program, const TargetConfig& config, const std::string& name,
+                               const std::set<std::string>& states) {
+  if (config.rules.empty()) return {reading_states(flatten(program), states)};
+  return RuleFlattener(config, name, states).run(program);
 }
 
 }  // namespace hdfg::cpp

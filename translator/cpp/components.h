@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "translator/config/apply.h"
@@ -15,8 +16,9 @@ struct MappedProgram {
   std::map<const Graph*, ComponentRule> rules = {};  ///< By callee. Each call has one of its own.
 };
 
-/// `name` is a rule's `graph`.
+/// `name` is a rule's `graph`. The params and inputs that have the name of one of `states` read that state.
 [[nodiscard]] MappedProgram flatten_to_rules(const Program& program, const TargetConfig& config,
-                                             const std::string& name);
+                                             const std::string& name,
+                                             const std::set<std::string>& states = {});
 
 }  // namespace hdfg::cpp

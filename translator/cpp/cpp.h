@@ -1,6 +1,7 @@
 // The cpp target: a standalone kernel with a C interface.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "translator/config/config.h"
@@ -18,6 +19,11 @@ struct Translation {
 [[nodiscard]] Translation translate_to_cpp(const Program& program, const TargetConfig& config,
                                            const TranslateOptions& options);
 
+/// The same with an entry point for each program.
+[[nodiscard]] std::vector<OutputFile> translate_tops_to_cpp(std::span<const Program> programs,
+                                                            const TargetConfig& config,
+                                                            const TranslateOptions& options);
+
 /// Its two halves, for those who study or change the loops in between.
 struct Plan {
   Program program;  ///< As the passes left it.
@@ -29,7 +35,7 @@ struct Plan {
                                                 const std::string& name);
 
 /// The listing of the graph after the last run of that pass; for a schedule, the source with no later one.
-[[nodiscard]] std::string dump_after(const std::string& pass, const Program& program,
+[[nodiscard]] std::string dump_after(const std::string& pass, std::span<const Program> programs,
                                      const TargetConfig& config, const TranslateOptions& options);
 
 }  // namespace hdfg::cpp

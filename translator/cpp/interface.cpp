@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "translator/cpp/text.h"
+#include "translator/translate.h"
 
 namespace hdfg::cpp {
 namespace {
@@ -23,26 +24,48 @@ std::string describe_port(const loops::Buffer& port, std::string_view kind) {
   return fmt::format("  {}: {} {}{}", port.name, kind, describe(port.type, port.shape), layout);
 }
 
-void declare_run(Code& code, const loops::Module& module, const TargetConfig& config,
-                 const std::string& name) {
-  Names names(module, config, name);
+/// Which state the entry reads, and which it may change.
+std::vector<std::string> describe_state_use(const loops::Module& module, const loops::Entry& entry) {
+  const loops::BufferUses uses = uses_of(module, statements_of(module, entry));
+  std::vector<std::string> lines;
+  for (const loops::BufferId id : uses.all) {
+    if (module.buffer(id).storage == Storage::State)
+      lines.push_back(
+          describe_port(module.buffer(id), uses.written.contains(id) ? "updates state" : "reads state"));
+  }
+  return lines;
+}
+
+void declare_run(Code& code, const loops::Module& module, const loops::Entry& entry,
+                 const TargetConfig& config, const std::string& name) {
+  // The parameters are named as if no other entry had any.
+  loops::Module alone;
+  alone.symbols = entry.symbols;
+  for (const loops::BufferId id : entry.ports) alone.add(module.buffer(id));
+  Names names(alone, config, name);
   std::vector<std::string> notes = {
-      "Runs the design once, and returns 0 on success. After a failure the state is unspecified until a "
-      "reset.",
+      fmt::format(
+          "Runs {} once, and returns 0 on success. After a failure the state is unspecified until a reset.",
+          entry.name.empty() ? "the design" : entry.name),
       "Tensors are dense and row-major, and an output must not overlap any other."};
   std::vector<std::string> parameters = {name + "_instance* self"};
-  for (const std::string& symbol : module.symbols) parameters.push_back("int64_t " + names.symbol(symbol));
-  for (const loops::BufferId id : run_buffers(module)) {
-    const loops::Buffer& port = module.buffer(id);
+  for (const std::string& symbol : entry.symbols) parameters.push_back("int64_t " + names.symbol(symbol));
+  for (loops::BufferId id = 0; id < std::ssize(alone.buffers); ++id) {
+    const loops::Buffer& port = alone.buffer(id);
     parameters.push_back(pointer_type(port, config) + " " + names.buffer(id));
     notes.push_back(describe_port(port, port.storage == Storage::Input ? "input" : "output"));
   }
+  if (!entry.name.empty()) {
+    if (!entry.doc.empty()) notes.insert(notes.begin(), entry.doc);
+    for (std::string& line : describe_state_use(module, entry)) notes.push_back(std::move(line));
+  }
   add_comment(code, notes);
-  code.line("int {}_run({});", name, joined(parameters));
+  code.line("int {}_run{}({});", name, suffix_of(entry), joined(parameters));
+  code.add();
 }
 
-void declare_functions(Code& code, const loops::Module& module, const TargetConfig& config,
-                       const std::string& name, bool has_weights) {
+void declare_functions(Code& code, const loops::Module& module, std::span<const loops::Entry> entries,
+                       const TargetConfig& config, const std::string& name, bool has_weights) {
   code.line("typedef struct {0}_instance {0}_instance;", name);
   code.add();
   add_comment(
@@ -56,8 +79,7 @@ void declare_functions(Code& code, const loops::Module& module, const TargetConf
   code.line("{0}_instance* {0}_create(const char* weights_path);", name);
   code.line("void {0}_destroy({0}_instance* self);", name);
   code.add();
-  declare_run(code, module, config, name);
-  code.add();
+  for (const loops::Entry& entry : entries) declare_run(code, module, entry, config, name);
   add_comment(code, {"What a result of a run means."});
   code.line("const char* {}_message(int status);", name);
   code.add();
@@ -90,15 +112,17 @@ std::vector<std::string> status_messages(const loops::Module& module) {
 
 std::vector<loops::BufferId> run_buffers(const loops::Module& module) { return only_entry(module).ports; }
 
-std::string suffix_of(const loops::Entry& entry) { return entry.name.empty() ? "" : "_" + entry.name; }
+std::string suffix_of(const loops::Entry& entry) {
+  return entry.name.empty() ? "" : "_" + identifier_from_stem(entry.name);
+}
 
 std::string pointer_type(const loops::Buffer& port, const TargetConfig& config) {
   return fmt::format("{}{}*", port.storage == Storage::Input ? "const " : "",
                      config.types.at(port.type).interface);
 }
 
-std::string write_header(const loops::Module& module, const TargetConfig& config, const std::string& name,
-                         bool has_weights) {
+std::string write_header(const loops::Module& module, std::span<const loops::Entry> entries,
+                         const TargetConfig& config, const std::string& name, bool has_weights) {
   Code code;
   std::vector<std::string> notes = {
       fmt::format("The interface of {}.cpp, for C and C++. Written by hdfg.", name)};
@@ -107,7 +131,7 @@ std::string write_header(const loops::Module& module, const TargetConfig& config
   code.verbatim(fmt::format("#ifndef HDFG_{0}_H\n#define HDFG_{0}_H\n", name));
   code.add("#include <stdbool.h>\n#include <stdint.h>\n");
   code.add("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-  declare_functions(code, module, config, name, has_weights);
+  declare_functions(code, module, entries, config, name, has_weights);
   code.add("\n#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return code.str();
 }

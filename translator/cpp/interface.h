@@ -1,6 +1,7 @@
 // What the users of a generated kernel see: its C header and its manifest.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace hdfg::cpp {
 /// What each result of `run` means, from 0 on.
 [[nodiscard]] std::vector<std::string> status_messages(const loops::Module& module);
 
-/// The buffers that `run` takes: inputs, then outputs.
+/// The buffers that `run` takes, where there is one entry: inputs, then outputs.
 [[nodiscard]] std::vector<loops::BufferId> run_buffers(const loops::Module& module);
 
 /// What follows `run` in the name of the entry's function: `_train`, or nothing where it is the only one.
@@ -22,10 +23,10 @@ namespace hdfg::cpp {
 /// `const float*`
 [[nodiscard]] std::string pointer_type(const loops::Buffer& port, const TargetConfig& config);
 
-[[nodiscard]] std::string write_header(const loops::Module& module, const TargetConfig& config,
-                                       const std::string& name, bool has_weights);
+[[nodiscard]] std::string write_header(const loops::Module& module, std::span<const loops::Entry> entries,
+                                       const TargetConfig& config, const std::string& name, bool has_weights);
 
-[[nodiscard]] std::string write_manifest(const loops::Module& module, const std::string& name,
-                                         bool has_weights);
+[[nodiscard]] std::string write_manifest(const loops::Module& module, std::span<const loops::Entry> entries,
+                                         const std::string& name, bool has_weights);
 
 }  // namespace hdfg::cpp

@@ -93,8 +93,8 @@ Program rewritten(Program program, const TranslateOptions& options, std::string_
   return program;
 }
 
-loops::Module lowered(const MappedProgram& mapped, const TargetConfig& config,
-                      const TranslateOptions& options, std::string_view last) {
+LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& config,
+                    const TranslateOptions& options, std::string_view last) {
   loops::Machine machine{
       .schedules = options.optimize,
       .has_vectors =
@@ -102,15 +102,20 @@ loops::Module lowered(const MappedProgram& mapped, const TargetConfig& config,
             const OpRule* rule = config.rule_for(op, type);
             return rule != nullptr && rule->takes_vectors;
           },
-      .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); },
-      .rule_of = [&mapped](const Graph& callee) -> const ComponentRule& { return mapped.rules.at(&callee); }};
+      .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); }};
   for (const ScheduleRow& row : kScheduleRows) machine.disabled.insert(row.schedule);
   for (const Stage& stage : chosen_stages(options, last)) {
     if (stage.schedule) machine.disabled.erase(*stage.schedule);
   }
-  loops::Module module = lower(mapped.program, machine);
-  loops::verify(module);
-  return module;
+  LoweredTops all;
+  for (const MappedProgram& top : tops) {
+    machine.rule_of = [&top](const Graph& callee) -> const ComponentRule& { return top.rules.at(&callee); };
+    all.entries.push_back(lower_into(all.module, top.program, machine));
+  }
+  if (tops.size() == 1) all.entries.front().name.clear();
+  if (tops.size() == 1) all.module.doc = all.entries.front().doc;
+  loops::verify(all.module);
+  return all;
 }
 
 }  // namespace hdfg::cpp

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "translator/cpp/components.h"
-#include "translator/loops/ir.h"
+#include "translator/loops/entry.h"
 #include "translator/translate.h"
 
 namespace hdfg::cpp {
@@ -34,8 +35,13 @@ void check_disabled_passes(const std::vector<std::string>& names);
 /// run of the pass `last`, if one is named.
 [[nodiscard]] Program rewritten(Program program, const TranslateOptions& options, std::string_view last = {});
 
+struct LoweredTops {
+  loops::Module module;
+  std::vector<loops::Entry> entries;  ///< One for each top.
+};
+
 /// Lowers what `rewritten` gave, with no schedule that comes after `last`, and verifies the loops.
-[[nodiscard]] loops::Module lowered(const MappedProgram& mapped, const TargetConfig& config,
-                                    const TranslateOptions& options, std::string_view last = {});
+[[nodiscard]] LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& config,
+                                  const TranslateOptions& options, std::string_view last = {});
 
 }  // namespace hdfg::cpp

@@ -1,7 +1,6 @@
 #include "translator/cpp/source.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "translator/cpp/arena.h"
@@ -377,11 +376,6 @@ class SourceWriter {
 };
 
 }  // namespace
-
-WrittenSource write_source(const Module& module, const Constants& constants, const TargetConfig& config,
-                           const std::string& name) {
-  return write_source(module, std::array{only_entry(module)}, constants, config, name);
-}
 
 WrittenSource write_source(const Module& module, std::span<const Entry> entries, const Constants& constants,
                            const TargetConfig& config, const std::string& name) {

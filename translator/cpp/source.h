@@ -16,8 +16,6 @@ struct WrittenSource {
   std::set<std::string> runtime_files;
 };
 
-[[nodiscard]] WrittenSource write_source(const loops::Module& module, const Constants& constants,
-                                         const TargetConfig& config, const std::string& name);
 [[nodiscard]] WrittenSource write_source(const loops::Module& module, std::span<const loops::Entry> entries,
                                          const Constants& constants, const TargetConfig& config,
                                          const std::string& name);

@@ -10,7 +10,7 @@ namespace hdfg::loops {
 
 /// One part of Module::run, which is called by itself. Entries share the state and the constants.
 struct Entry {
-  std::string name;  ///< Empty where it is the only one.
+  std::string name;  ///< Of its top. Empty where it is the only one.
   std::string doc;
   std::vector<std::string> symbols;
   std::vector<BufferId> ports;  ///< Inputs, then outputs.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hdfg/io/tensor_formats.h"
 #include "hdfg/passes/analysis.h"
 #include "translator/loops/external.h"
 #include "translator/loops/groups.h"
@@ -20,31 +21,49 @@ void append(Body& body, Body more) {
   body.insert(body.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+/// Equal tensors have the same, and a large one is not read through for it.
+size_t fingerprint_of(const Tensor& data) {
+  constexpr size_t kSampleBytes = 1024;
+  return std::hash<std::string_view>()(bytes_of(data).substr(0, kSampleBytes));
+}
+
 class GraphLowering {
  public:
-  GraphLowering(const Program& program, const Machine& machine)
+  GraphLowering(Module& module, const Program& program, const Machine& machine)
       : program_(program),
         graph_(*program.top),
         machine_(machine),
+        module_(module),
         placement_(graph_, module_),
         kernels_(graph_, module_, machine, placement_) {}
 
-  Module run() {
-    module_.doc = graph_.signature().doc;
-    module_.symbols = program_.symbols;
+  Entry run() {
+    for (const BufferId id : module_.buffers_in(Storage::Constant))
+      earlier_constants_.emplace(fingerprint_of(module_.buffer(id).data), id);
+    for (const std::string& symbol : program_.symbols) {
+      if (std::ranges::count(module_.symbols, symbol) == 0) module_.symbols.push_back(symbol);
+    }
+    Entry entry{
+        graph_.signature().component, graph_.signature().doc, program_.symbols, {}, module_.run.size()};
     const std::vector<PortBuffer> ports = add_ports(program_, module_, placement_);
     Values incoming;
     for (const PortBuffer& each : ports) {
       if (each.port->incoming != kNone) incoming.push_back(each.port->incoming);
     }
-    module_.run = lower_nodes(graph_.nodes, incoming, results_of(graph_), {});
+    append(module_.run, lower_nodes(graph_.nodes, incoming, results_of(graph_), {}));
     std::vector<Placement::Move> moves;
     for (const PortBuffer& each : ports) {
       if (each.port->outgoing != kNone)
         moves.push_back({each.buffer, placement_.buffer_of(each.port->outgoing)});
     }
     append(module_.run, placement_.copies_for(std::move(moves)));
-    return std::move(module_);
+    entry.end = module_.run.size();
+    for (const Kind kind : {Kind::Input, Kind::Output}) {
+      for (const PortBuffer& each : ports) {
+        if (each.port->kind == kind) entry.ports.push_back(each.buffer);
+      }
+    }
+    return entry;
   }
 
  private:
@@ -78,12 +97,20 @@ class GraphLowering {
     const Constant* constant = node.as<Constant>();
     if (constant == nullptr && !is_table(node)) return false;
     const Value& value = graph_.value(node.outputs[0]);
-    const BufferId buffer = module_.add(
-        {value.name, value.type, value.shape, constant != nullptr ? Storage::Constant : Storage::Prepared});
+    const BufferId buffer = constant != nullptr
+                                ? constant_buffer(value, constant->data)
+                                : module_.add({value.name, value.type, value.shape, Storage::Prepared});
     placement_.put(node.outputs[0], buffer);
-    if (constant != nullptr) module_.buffer(buffer).data = constant->data;
     if (constant == nullptr) module_.setup.push_back({kernels_.equation(node, {}, buffer)});
     return true;
+  }
+
+  BufferId constant_buffer(const Value& value, const Tensor& data) {
+    const auto [first, end] = earlier_constants_.equal_range(fingerprint_of(data));
+    const auto equal = std::find_if(
+        first, end, [&](const auto& known) { return module_.buffer(known.second).data == data; });
+    return equal != end ? equal->second
+                        : module_.add({value.name, value.type, value.shape, Storage::Constant, data});
   }
 
   [[nodiscard]] bool is_table(const Node& node) const {
@@ -267,13 +294,22 @@ class GraphLowering {
   const Program& program_;
   const Graph& graph_;
   const Machine& machine_;
-  Module module_;
+  Module& module_;
   Placement placement_;
   KernelMaker kernels_;
+  std::multimap<size_t, BufferId> earlier_constants_;  ///< Those of other entries, by `fingerprint_of`.
 };
 
 }  // namespace
 
-Module lower(const Program& program, const Machine& machine) { return GraphLowering(program, machine).run(); }
+Module lower(const Program& program, const Machine& machine) {
+  Module module;
+  module.doc = lower_into(module, program, machine).doc;
+  return module;
+}
+
+Entry lower_into(Module& module, const Program& program, const Machine& machine) {
+  return GraphLowering(module, program, machine).run();
+}
 
 }  // namespace hdfg::loops

@@ -19,6 +19,8 @@ Statement reset_of(Module& module, BufferId state, Tensor initial) {
 
 std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement) {
   const Graph& graph = *program.top;
+  std::map<std::string, BufferId> shared;
+  for (const BufferId id : module.buffers_in(Storage::State)) shared.emplace(module.buffer(id).name, id);
   std::vector<PortBuffer> added;
   for (const std::vector<Port>* ports : {&graph.arguments, &graph.variables}) {
     for (const Port& port : *ports) {
@@ -27,13 +29,16 @@ std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placem
       const Storage storage = port.kind == Kind::Input    ? Storage::Input
                               : port.kind == Kind::Output ? Storage::Output
                                                           : Storage::State;
-      added.push_back({&port, module.add({port.name, value.type, value.shape, storage})});
+      const bool is_shared = storage == Storage::State && shared.contains(port.name);
+      added.push_back({&port, is_shared ? shared.at(port.name)
+                                        : module.add({port.name, value.type, value.shape, storage})});
     }
   }
   for (const auto& [port, buffer] : added) {
     if (port->incoming != kNone) placement.put(port->incoming, buffer);
     if (port->kind != Kind::State) continue;
     placement.aim(port->outgoing, buffer);
+    if (shared.contains(port->name)) continue;
     const Value& state = graph.value(port->incoming);
     module.reset.push_back(
         reset_of(module, buffer, initial_state(program, {port->name, port, state.type, state.shape})));

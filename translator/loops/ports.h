@@ -13,7 +13,7 @@ struct PortBuffer {
 };
 
 /// Adds a buffer for each port, puts the incoming values there, aims the outgoing ones, and fills
-/// Module::reset.
+/// Module::reset. A state that the module has by that name keeps its buffer.
 [[nodiscard]] std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement);
 
 }  // namespace hdfg::loops
