@@ -34,7 +34,8 @@ std::optional<Count> as_count(const Tensor& data) {
   constexpr int64_t kShortestCount = 4;
   constexpr int64_t kFurthestStart = 1 << 20;
   const auto axis = std::ranges::find(data.shape(), data.size());
-  if (!is_integer(data.type()) || data.size() < kShortestCount || axis == data.shape().end()) return std::nullopt;
+  if (!is_integer(data.type()) || data.size() < kShortestCount || axis == data.shape().end())
+    return std::nullopt;
   Count count{static_cast<size_t>(axis - data.shape().begin()), data.at(0).integer, 1};
   if (count.first < -kFurthestStart || count.first > kFurthestStart) return std::nullopt;
   while (count.repeats < data.size() && data.at(count.repeats).integer == count.first) ++count.repeats;
@@ -180,7 +181,8 @@ class Folder {
         steps_.emplace(input, computed(graph, deferred_.at(input)));
       inputs.emplace(input, (deferred_.contains(input) ? steps_ : constants_).at(input));
     }
-    const std::optional<Tensor> copy = inputs.size() == 1 ? rearranged(graph, node, inputs.begin()->second) : std::nullopt;
+    const std::optional<Tensor> copy =
+        inputs.size() == 1 ? rearranged(graph, node, inputs.begin()->second) : std::nullopt;
     return copy ? *copy : evaluate_node(graph, node, inputs).front();
   }
 

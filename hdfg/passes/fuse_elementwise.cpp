@@ -41,7 +41,9 @@ bool has_index_guard(const Expr& value) {
 
 /// A view, or a copy whose subscripts have `//` or `%`.
 bool is_rearrangement(const Expr& value) {
-  return is_view(value) || (value->op == Op::Read && std::ranges::all_of(value->args, [](const Expr& arg) { return as_dim(arg).has_value(); }));
+  return is_view(value) || (value->op == Op::Read && std::ranges::all_of(value->args, [](const Expr& arg) {
+                              return as_dim(arg).has_value();
+                            }));
 }
 
 bool is_index_or_constant(const Dim& dim) { return dim.is_constant() || as_index(poly(dim)) != nullptr; }

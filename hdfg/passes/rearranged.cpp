@@ -59,7 +59,8 @@ auto with_element_width(DType type, const auto& action) {
 bool is_transpose(const Tensor& a, const Tensor& b) {
   return a.type() == b.type() && a.rank() == 2 && b.shape() == Sizes{a.shape()[1], a.shape()[0]} &&
          with_element_width(a.type(), [&]<size_t Width>() {
-           return has_transposed_bytes<Width>(a.bytes().data(), b.bytes().data(), static_cast<size_t>(a.shape()[0]),
+           return has_transposed_bytes<Width>(a.bytes().data(), b.bytes().data(),
+                                              static_cast<size_t>(a.shape()[0]),
                                               static_cast<size_t>(a.shape()[1]));
          });
 }
@@ -80,13 +81,16 @@ std::optional<Tensor> rearranged(const Graph& graph, const Node& node, const Ten
     for (const Range& digit : digits) {
       const std::optional<Linear> parts = linear_in_index(position, digit.index);
       if (!parts || !parts->slope.is_constant()) return std::nullopt;
-      if (extent_of(digit) != Dim(1)) loops.push_back({extent_of(digit)->offset(), parts->slope.offset() * width});
+      if (extent_of(digit) != Dim(1))
+        loops.push_back({extent_of(digit)->offset(), parts->slope.offset() * width});
       position = parts->rest;
     }
   }
   Tensor result(source.type(), *constant_sizes(shape));
   const std::byte* from = source.bytes().data() + position.offset() * width;
-  with_element_width(source.type(), [&]<size_t Width>() { copy_strided<Width>(loops, from, result.mutable_bytes().data()); });
+  with_element_width(source.type(), [&]<size_t Width>() {
+    copy_strided<Width>(loops, from, result.mutable_bytes().data());
+  });
   return result;
 }
 

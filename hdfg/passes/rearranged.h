@@ -7,8 +7,8 @@
 
 namespace hdfg {
 
-/// The result of the equation `node`, if it fills its output with elements of its one input, `source`, at fixed
-/// strides, and cannot fail. A reshape shares the elements.
+/// The result of the equation `node`, if it fills its output with elements of its one input, `source`, at
+/// fixed strides, and cannot fail. A reshape shares the elements.
 [[nodiscard]] std::optional<Tensor> rearranged(const Graph& graph, const Node& node, const Tensor& source);
 
 /// Whether the matrices are each other's transposes, bit for bit. Stops at the first difference.

@@ -72,8 +72,9 @@ class ConstantSharer {
       return;
     }
     kept_.push_back(node);
-    const auto turned = std::ranges::find_if(
-        alike, [&](const Known& other) { return !other.is_paired && data.size() >= kLeastSharedTranspose && is_transpose(other.data, data); });
+    const auto turned = std::ranges::find_if(alike, [&](const Known& other) {
+      return !other.is_paired && data.size() >= kLeastSharedTranspose && is_transpose(other.data, data);
+    });
     const bool is_paired = turned != alike.end();
     if (is_paired) {
       turned->is_paired = true;

@@ -102,7 +102,8 @@ TEST_CASE("constants of each width are rearranged as the interpreter does it") {
   for (const std::string type : {"u8", "f16", "i32", "f64", "c128"}) {
     const Program program = with_weights(flat_program(
         {"w: param " + type + "[4, 6]", "y: output " + type + "[3, 2, 2]", "z: output " + type + "[8, 3]"},
-        {"y[i, j, k] = w[3 - 2 * j - k, 2 * i + 1] for i < 3, j < 2, k < 2", "z = array.reshape(array.transpose(w), [8, 3])"}));
+        {"y[i, j, k] = w[3 - 2 * j - k, 2 * i + 1] for i < 3, j < 2, k < 2",
+         "z = array.reshape(array.transpose(w), [8, 3])"}));
     CHECK(count_nodes<Equation>(after(fold_constants, program)) == 0);
   }
 }

@@ -82,8 +82,9 @@ TEST_CASE("a scale is folded only where the weights can take it") {
   CHECK(!folds("[2, 5, -3]", "z[i, j] * s[j] + z[i, j]"));
   CHECK(!folds("[2, 5, -3]", "z[i, j] * s[j] + 12582912 - 12582912"));
 
-  const Program quantised = with_weights(flat_program({"x: input f32[4]", "w: param f32[4, 3]", "y: output f32[3]"},
-                                                      {"y[j] = round(sum[k](x[k] * w[k, j]) / 10)"}));
+  const Program quantised =
+      with_weights(flat_program({"x: input f32[4]", "w: param f32[4, 3]", "y: output f32[3]"},
+                                {"y[j] = round(sum[k](x[k] * w[k, j]) / 10)"}));
   CHECK(count_equations_with(after(fold_scales, quantised), Op::Div) == 1);
 }
 
