@@ -28,6 +28,11 @@ void visit_in_context(const Expr& root, const Context& context,
 /// Settles the comparisons, `//`, `%`, `min` and `max` of indices that the context decides.
 [[nodiscard]] Expr simplify_in_context(const Expr& root, const Context& context);
 
+/// The value that a Read of `node` reads.
+[[nodiscard]] inline ValueId value_read_by(const Node& node, const Expr& access) {
+  return node.inputs[static_cast<size_t>(access->slot)];
+}
+
 [[nodiscard]] bool uses_index(const Expr& expr, const std::string& index);
 /// `end - begin`, where the bounds read no data. It is negative for some empty ranges.
 [[nodiscard]] std::optional<Dim> extent_of(const Range& range);

@@ -12,7 +12,7 @@ namespace {
 /// Costs are in plain copies of one element.
 constexpr double kTransposeCost = 2;
 /// With channels first, a depthwise layer runs along its rows. That is slow where they are short or strided.
-constexpr double kLongRow = 32;
+constexpr double kLongImageRow = 32;
 constexpr double kLongRowGain = 1;
 constexpr double kShortRowGain = 6;
 
@@ -48,7 +48,7 @@ double gain_of(const Equation& equation, const Convolution& convolution) {
            middling_count(ranges_of(convolution.sum));
   const Range& row = equation.ranges.back();
   const std::optional<Linear> step = linear_in_index(convolution.image->args.back()->poly, row.index);
-  const bool is_long = step && step->slope == Dim(1) && middling_size(*extent_of(row)) >= kLongRow;
+  const bool is_long = step && step->slope == Dim(1) && middling_size(*extent_of(row)) >= kLongImageRow;
   return results * (is_long ? kLongRowGain : kShortRowGain);
 }
 

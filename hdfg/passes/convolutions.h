@@ -34,9 +34,4 @@ struct Convolution {
 /// A size with a middling value for each symbol, to weigh costs by.
 [[nodiscard]] double middling_size(const Dim& size);
 
-/// The value that a Read of `node` reads.
-[[nodiscard]] inline ValueId value_read_by(const Node& node, const Expr& access) {
-  return node.inputs[static_cast<size_t>(access->slot)];
-}
-
 }  // namespace hdfg

@@ -17,10 +17,6 @@ IntegerBounds bounds_of_elements(const Tensor& data) {
   return bounds;
 }
 
-ValueId value_read_by(const Node& node, const Expr& access) {
-  return node.inputs[static_cast<size_t>(access->slot)];
-}
-
 class FactorNarrower {
  public:
   explicit FactorNarrower(Graph& graph) : graph_(graph) {}

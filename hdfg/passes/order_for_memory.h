@@ -5,7 +5,7 @@
 
 namespace hdfg {
 
-/// Reorders nodes so that few bytes are live at once.
+/// Reorders nodes so that few bytes are live at once. Errors and updates keep their order.
 [[nodiscard]] Program order_for_memory(const Program& program);
 
 }  // namespace hdfg

@@ -30,7 +30,7 @@ int64_t middling(const Dim& size) {
   return std::clamp<int64_t>(size.constant().value_or(kMiddlingSize), 0, 1 << 20);
 }
 
-int64_t middling_count(std::span<const Dim> sizes) {
+int64_t middling_elements(std::span<const Dim> sizes) {
   int64_t count = 1;
   for (const Dim& size : sizes) count = std::min<int64_t>(count * middling(size), 1 << 30);
   return count;
@@ -176,7 +176,7 @@ class RowFinder : public GroupFinder {
               step_of(access->args, shape_read_by(node, access), last->index) == Dim(1);
       reads_member = reads_member || producer_of(node, access);
       reads_common = reads_common || used == 0;
-      work.length = std::max(work.length, middling_count(sizes));
+      work.length = std::max(work.length, middling_elements(sizes));
       work.run = std::min(work.run, middling(size_of_range(*last)));
     });
     return holds && (reads_member || !reads_common);
@@ -202,7 +202,7 @@ class RowFinder : public GroupFinder {
       const Shape factor{size_of_range(ranges_of(sum)[0]), size_of_range(work.along.back())};
       holds = left->op == Op::Read && right->op == Op::Read && uses_index(left, row) &&
               !uses_index(left, column) && uses_index(right, column) && !uses_index(right, row) &&
-              (work.is_batched || middling_count(factor) <= kLargestSharedFactor);
+              (work.is_batched || middling_elements(factor) <= kLargestSharedFactor);
     });
     return holds;
   }
@@ -224,7 +224,7 @@ class RowFinder : public GroupFinder {
   /// 0 where the group does not pay.
   [[nodiscard]] int64_t block_for(std::span<const RowWork> all) const {
     const int64_t length = std::ranges::max(all, {}, &RowWork::length).length;
-    const int64_t rows = middling_count(rows_);
+    const int64_t rows = middling_elements(rows_);
     if (std::ranges::min(all, {}, &RowWork::run).run < kShortestVectorRow)
       return middling(rows_.back()) >= kRowsAcross && length <= kLongRow &&
                      rows >= kFewestSharedRows * kRowsAcross
@@ -240,7 +240,7 @@ class RowFinder : public GroupFinder {
   [[nodiscard]] int64_t block_for_products(std::span<const RowWork> all) const {
     const RowWork& first = all.front();
     const int64_t rows = middling(rows_.back());
-    const int64_t batches = middling_count(std::span(rows_).first(rows_.size() - 1));
+    const int64_t batches = middling_elements(std::span(rows_).first(rows_.size() - 1));
     // A lone product of unknown size may be far larger than the rest.
     const bool is_sized = size_of_range(first.along.back()).is_constant();
     if (rows == 0 ||

@@ -59,6 +59,7 @@ void StatementPrinter::find_twins() {
     names_.numbered.emplace();
     first_failure_ = least_failure(kernel.body);
     std::string text = print(kernel.body).str();
+    if (!module_.shares_functions) text = std::to_string(twins_.size());
     for (const BufferId buffer : names_.numbered->buffers)
       text += " " + exprs_.type(module_.buffer(buffer).type);
     const auto [entry, is_new] = families.try_emplace(std::move(text), families_.size());

@@ -1,1 +1,16 @@
-translator_parts += {'cpp': files(run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split())}
+translator_parts += {'cpp': files(
+  'arena.cpp',
+  'components.cpp',
+  'constants.cpp',
+  'cpp.cpp',
+  'expressions.cpp',
+  'external.cpp',
+  'interface.cpp',
+  'kernel_functions.cpp',
+  'manifest.cpp',
+  'names.cpp',
+  'pipeline.cpp',
+  'source.cpp',
+  'statements.cpp',
+  'text.cpp',
+)}

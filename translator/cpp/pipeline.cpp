@@ -31,9 +31,10 @@ constexpr auto kScheduleRows = std::to_array<ScheduleRow>({
     {Schedule::Attention, "fuse-attention", "runs products and the rows between them block by block"},
     {Schedule::Siblings, "fuse-siblings", "runs equations over one range in one loop"},
     {Schedule::Stencils, "fuse-stencils", "tiles chained stencils together, with halos"},
-    {Schedule::Views, "share-memory", "lets a contiguous copy share the memory of its source"},
     {Schedule::InPlace, "in-place", "writes a result over an input that dies there"},
 });
+
+constexpr std::string_view kShareFunctions = "share-functions";
 
 /// The table, with only the passes that will run.
 std::vector<Stage> chosen_stages(const TranslateOptions& options, std::string_view last) {
@@ -55,6 +56,7 @@ std::vector<Stage> all_stages() {
     stages.push_back({pass.name, pass.summary, pass.is_optional, pass.run});
   for (const ScheduleRow& row : kScheduleRows)
     stages.push_back({.name = row.name, .summary = row.summary, .schedule = row.schedule});
+  stages.push_back({kShareFunctions, "prints one function for kernels that differ only in their tensors"});
   return stages;
 }
 
@@ -104,10 +106,11 @@ LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& con
           },
       .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); }};
   for (const ScheduleRow& row : kScheduleRows) machine.disabled.insert(row.schedule);
+  LoweredTops all;
   for (const Stage& stage : chosen_stages(options, last)) {
     if (stage.schedule) machine.disabled.erase(*stage.schedule);
+    if (stage.name == kShareFunctions) all.module.shares_functions = true;
   }
-  LoweredTops all;
   for (const MappedProgram& top : tops) {
     machine.rule_of = [&top](const Graph& callee) -> const ComponentRule& { return top.rules.at(&callee); };
     all.entries.push_back(lower_into(all.module, top.program, machine));

@@ -17,7 +17,7 @@ struct Stage {
   std::string_view name;
   std::string_view summary;
   bool is_optional = true;
-  /// A pass on the graph has this. The others are schedules, which one lowering applies to each equation.
+  /// A pass on the graph has this. Schedules are applied together, as each equation is lowered.
   Program (*rewrite)(const Program&) = nullptr;
   std::optional<loops::Schedule> schedule = {};
 };

@@ -99,13 +99,6 @@ std::string StatementPrinter::lanes_call(const std::string& function, const Lane
                      exprs_.print(lanes.range.begin).text, exprs_.print(lanes.range.end).text);
 }
 
-std::string StatementPrinter::matrix(const Matrix& view) {
-  exprs_.runtime_files.insert("multiply.h");
-  return fmt::format("rt::Matrix<{}>{{{}, {}, {}}}", exprs_.type(module_.buffer(view.buffer).type),
-                     exprs_.pointer(view.buffer, view.offset), exprs_.size(view.row_stride).text,
-                     exprs_.size(view.column_stride).text);
-}
-
 std::string StatementPrinter::count_of(BufferId buffer) {
   return exprs_.size(product(module_.buffer(buffer).shape)).text;
 }
@@ -214,28 +207,6 @@ void StatementPrinter::add(Code& code, const Parallel& loop) {
       fmt::format("rt::parallel({}, /*cycles=*/{}, {}, /*grain=*/{}", names_.index(kWorkers),
                   exprs_.print(loop.cycles).text, exprs_.size(loop.count).text, loop.grain);
   add_call(code, call, print_lambda({loop.first, loop.last, loop.worker}, loop.body), can_fail(loop.body));
-}
-
-void StatementPrinter::add(Code& code, const Pack& pack) {
-  code.line("rt::pack({}, {}, {}, {});", exprs_.pointer(pack.panels, pack.offset), matrix(pack.from),
-            exprs_.size(pack.depth).text, exprs_.size(pack.columns).text);
-}
-
-void StatementPrinter::add(Code& code, const Multiply& product) {
-  const std::string type = exprs_.type(module_.buffer(product.sums).type);
-  const std::string right = product.is_packed
-                                ? fmt::format("rt::Panels<{}>{{{}}}", type,
-                                              exprs_.pointer(product.right.buffer, product.right.offset))
-                                : matrix(product.right);
-  const std::string call = fmt::format("rt::multiply({}, {{{}, {}, {}}}, {}, {}", names_.index(kWorkers),
-                                       exprs_.size(product.rows).text, exprs_.size(product.columns).text,
-                                       exprs_.size(product.depth).text, matrix(product.left), right);
-  names_.open_scope();
-  const std::string sums = names_.declare_buffer(product.sums);
-  Lambda lambda = print_lambda({product.top, product.bottom, product.first, product.last}, product.body);
-  lambda.parameters.push_back(fmt::format("const {}* {}", type, sums));
-  names_.close_scope();
-  add_call(code, call, std::move(lambda), false);
 }
 
 std::string StatementPrinter::runtime_name(const RuntimeName& name) {

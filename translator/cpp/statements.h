@@ -37,7 +37,6 @@ class StatementPrinter {
                        std::string_view attribute = {});
   std::string lanes_call(const std::string& function, const loops::Lanes& lanes);
   std::string loop_head(const loops::For& loop, const std::string& index);
-  std::string matrix(const loops::Matrix& view);
   std::string runtime_name(const loops::RuntimeName& name);
   std::string arguments_text(const std::vector<loops::Argument>& arguments);
   std::string count_of(loops::BufferId buffer);
@@ -53,8 +52,6 @@ class StatementPrinter {
   void add(Code& code, const loops::VectorFor& loop);
   void add(Code& code, const loops::VectorReduce& loop);
   void add(Code& code, const loops::Parallel& loop);
-  void add(Code& code, const loops::Pack& pack);
-  void add(Code& code, const loops::Multiply& product);
   void add(Code& code, const loops::Routine& routine);
   void add(Code& code, const loops::Copy& copy);
   void add(Code& code, const loops::Clear& clear);

@@ -38,9 +38,6 @@ struct UseCollector {
   void operator()(const For& loop) const { reads(loop.range); }
   void operator()(const If& branch) const { reads(branch.condition); }
   void operator()(const VectorFor& loop) const { reads(loop.lanes.range); }
-  void operator()(const Multiply& product) const {
-    uses.all.insert({product.left.buffer, product.right.buffer});
-  }
   void operator()(const Clear& clear) const { writes(clear.buffer); }
   void operator()(const Store& store) const {
     writes(store.target->slot);
@@ -50,10 +47,6 @@ struct UseCollector {
   void operator()(const VectorReduce& loop) const {
     reads(loop.lanes.range);
     reads(loop.term);
-  }
-  void operator()(const Pack& pack) const {
-    writes(pack.panels);
-    uses.all.insert(pack.from.buffer);
   }
   void operator()(const Routine& routine) const { passes(routine.arguments); }
   void operator()(const Copy& copy) const {

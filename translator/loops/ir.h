@@ -32,7 +32,7 @@ enum class Storage : uint8_t {
   Cell,      ///< A temporary of one element.
   Local,     ///< A variable, made by Declare or VectorReduce.
   Slice,     ///< Part of another buffer, made by a Slice statement.
-  Sums,      ///< What a Multiply hands to its body.
+  Sums,      ///< What a Routine hands to its body.
 };
 
 /// Dense and row-major. Only their sum of subscripts times strides must be inside it, since merged loops run
@@ -131,41 +131,6 @@ struct Parallel {
   Body body;
 };
 
-struct Matrix {
-  BufferId buffer;
-  Dim offset;
-  Dim row_stride = 0;
-  Dim column_stride = 0;
-  friend bool operator==(const Matrix&, const Matrix&) = default;
-};
-
-/// Rearranges a right operand for Multiply. It needs room for rows that are padded to kPanelBytes.
-struct Pack {
-  BufferId panels;
-  Dim offset;
-  Matrix from;
-  Dim depth;
-  Dim columns;
-};
-inline constexpr int64_t kPanelBytes = 128;
-
-/// A matrix product, shared among the workers if that pays. Runs `body` for each block of rows [top, bottom)
-/// and columns [first, last), with the block's results in `sums`.
-struct Multiply {
-  Dim rows;
-  Dim columns;
-  Dim depth;
-  Matrix left;
-  Matrix right;
-  bool is_packed;  ///< `right` is the result of a Pack.
-  std::string top;
-  std::string bottom;
-  std::string first;
-  std::string last;
-  BufferId sums;
-  Body body;
-};
-
 struct Pointer {
   BufferId buffer;
   Dim offset = 0;
@@ -202,7 +167,7 @@ struct Routine {
   std::string lane_index = {};
   /// Locals, or buffers of storage Sums.
   std::vector<BufferId> given = {};
-  Body body = {};
+  Body body;
 };
 
 struct Copy {
@@ -236,8 +201,8 @@ struct Comment {
 };
 
 struct Statement {
-  std::variant<Declare, Bind, Slice, Store, Require, For, Break, If, VectorFor, VectorReduce, Parallel, Pack,
-               Multiply, Routine, Copy, Clear, Invoke, External, Comment>
+  std::variant<Declare, Bind, Slice, Store, Require, For, Break, If, VectorFor, VectorReduce, Parallel,
+               Routine, Copy, Clear, Invoke, External, Comment>
       op;
 
   template <class T>
@@ -269,6 +234,7 @@ struct Module {
   Body run;
   std::vector<Diagnostic> failures;
   int indices_made = 0;
+  bool shares_functions = false;           ///< Whether kernels that are alike may be printed once.
   std::map<Schedule, int> schedules_used;  ///< How often.
 
   [[nodiscard]] const Buffer& buffer(BufferId id) const { return buffers[static_cast<size_t>(id)]; }

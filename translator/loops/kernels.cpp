@@ -6,6 +6,7 @@
 
 #include "hdfg/passes/analysis.h"
 #include "hdfg/print/equation.h"
+#include "translator/loops/comments.h"
 #include "translator/loops/group_buffers.h"
 #include "translator/loops/group_loops.h"
 #include "translator/loops/normalize.h"
@@ -124,7 +125,7 @@ Invoke KernelMaker::add(std::span<const Node* const> nodes, Builder& builder) {
     kernel.results.push_back(nodes[n]->outputs[0]);
     if (n == 0 || nodes[n]->instance != nodes[n - 1]->instance)
       kernel.comments.push_back(origin_of(*nodes[n]));
-    kernel.comments.push_back("  " + text_of(*nodes[n]));
+    for (const std::string& line : equation_lines(graph_, *nodes[n])) kernel.comments.push_back("  " + line);
   }
   module_.kernels.push_back(std::move(kernel));
   return {module_.kernels.size() - 1};

@@ -145,12 +145,36 @@ class GraphLowering {
     return has(dying, value) && placement_.is_writable(placement_.buffer_of(value));
   }
 
+  /// The buffer of a temporary that dies in this equation and can take its result, or kNone.
+  [[nodiscard]] BufferId spare_input(const Node& node, const Values& dying, const Facts& facts) const {
+    const Value& result = graph_.value(node.outputs[0]);
+    // The schedules of reductions keep partial results in their output.
+    if (!machine_.allows(Schedule::InPlace) || placement_.aim_of(node.outputs[0]) != kNone ||
+        contains(node.as<Equation>()->value, Op::Reduce))
+      return kNone;
+    for (const ValueId input : node.inputs) {
+      const BufferId id = placement_.buffer_of(input);
+      const Buffer& buffer = module_.buffer(id);
+      if (has(dying, input) && buffer.storage == Storage::Scratch && !placement_.is_aimed_at(id) &&
+          buffer.type == result.type && buffer.shape == result.shape && can_overwrite(node, input, facts))
+        return id;
+    }
+    return kNone;
+  }
+
   Body lower_equation(const Node& node, const Values& dying, const Site& site) {
     const ValueId output = node.outputs[0];
     const Facts& facts = site.graph_facts;
     const bool is_whole = writes_everything(graph_, node, facts);
     const ValueId base = node.as<Equation>()->has_base && !is_whole ? node.inputs[0] : kNone;
     const ValueId earlier = is_whole ? placement_.occupant_of(placement_.aim_of(output)) : base;
+    if (const BufferId spare = is_whole ? spare_input(node, dying, facts) : kNone; spare != kNone) {
+      placement_.put(output, spare);
+      const Invoke kernel = kernels_.equation(node, site, spare);
+      module_.kernels[kernel.kernel].schedules.insert(Schedule::InPlace);
+      ++module_.schedules_used[Schedule::InPlace];
+      return {{kernel}};
+    }
     if (earlier != kNone && is_spent(earlier, dying)) {
       const bool is_direct = can_overwrite(node, earlier, facts);
       if (is_direct || (!is_whole && can_write_late(node, earlier, facts))) {

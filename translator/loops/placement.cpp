@@ -37,6 +37,7 @@ ValueId Placement::occupant_of(BufferId buffer) const {
 
 void Placement::aim(ValueId value, BufferId buffer) {
   if (aims_[static_cast<size_t>(value)] == kNone) aims_[static_cast<size_t>(value)] = buffer;
+  aimed_at_.insert(buffer);
 }
 
 BufferId Placement::aim_of(ValueId value) const {

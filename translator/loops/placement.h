@@ -30,6 +30,7 @@ class Placement {
   void aim(ValueId value, BufferId buffer);
   /// The buffer asked for, or kNone.
   [[nodiscard]] BufferId aim_of(ValueId value) const;
+  [[nodiscard]] bool is_aimed_at(BufferId buffer) const { return aimed_at_.contains(buffer); }
 
   void put(ValueId value, BufferId buffer);
   /// Puts it where it is aimed if that is free, else in a new temporary.
@@ -47,6 +48,7 @@ class Placement {
   Module& module_;
   std::vector<BufferId> buffers_;
   std::vector<BufferId> aims_;
+  std::set<BufferId> aimed_at_;
   std::vector<ValueId> next_versions_;
 };
 

@@ -39,25 +39,6 @@ Stretch cut(Builder& builder, const Dim& count, std::optional<int64_t> size, std
   return {first, mod(count, *size) == 0 ? Dim(*size) : min(count - first, *size)};
 }
 
-/// The panels that an earlier statement of the setup made with this call.
-std::optional<Pointer> earlier_panels(const Module& module, const Routine& call) {
-  const auto same = [](const Argument& a, const Argument& b) {
-    const auto* pointer = std::get_if<Pointer>(&a.value);
-    if (pointer == nullptr) return std::get<Dim>(a.value) == std::get<Dim>(b.value);
-    return pointer->is_written || (pointer->buffer == std::get<Pointer>(b.value).buffer &&
-                                   pointer->offset == std::get<Pointer>(b.value).offset);
-  };
-  for (const Statement& statement : module.setup) {
-    const Routine* earlier = statement.as<Routine>();
-    if (earlier != nullptr && earlier->callee.name == call.callee.name &&
-        earlier->callee.parameters == call.callee.parameters &&
-        std::ranges::equal(earlier->arguments, call.arguments, same)) {
-      return Pointer{std::get<Pointer>(earlier->arguments[0].value).buffer};
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Dim ceil_div(const Dim& size, int64_t unit) { return floor_div(size + unit - 1, unit); }
@@ -85,11 +66,6 @@ Contraction with_mergeable_columns(Builder& builder, const Nest& nest, Contracti
     product.columns.erase(product.columns.begin());
   }
   return product;
-}
-
-Ranges used_by(const Expr& expr, Ranges ranges) {
-  std::erase_if(ranges, [&](const Range& range) { return !uses_index(expr, range.index); });
-  return ranges;
 }
 
 Expr tabulated(Builder& builder, const Expr& operand, const Ranges& ranges, std::string name,
@@ -136,9 +112,10 @@ Pointer packed_right(Builder& builder, const Contraction& product, const Matrix&
                     {count_of(product.depth, builder.facts()), "depth"},
                     {part.count, "columns"}}};
   };
-  if (const std::optional<Pointer> earlier = is_constant ? earlier_panels(module, call()) : std::nullopt)
-    return *earlier;
   const Buffer source = module.buffer(right.buffer);
+  const std::optional<Pointer> earlier = packed_earlier(
+      module, format.packer, source.type, std::span<const Argument>(call().arguments).subspan(1));
+  if (is_constant && earlier) return *earlier;
   panels.buffer = add_table(builder, source.name + "_panels", source.type,
                             {count_of(batch, builder.facts()) * room}, is_constant);
   constexpr double kCyclesPerElement = 0.5;

@@ -22,8 +22,6 @@ inline constexpr int64_t kColumnUnit = 32;
 /// Leading columns that the epilogue cannot merge with the last become part of the batch.
 [[nodiscard]] Contraction with_mergeable_columns(Builder& builder, const Nest& nest, Contraction product);
 
-[[nodiscard]] Ranges used_by(const Expr& expr, Ranges ranges);
-
 /// The operand for each combination of `ranges`, as a read of a new buffer. A constant one is
 /// filled when an instance is made.
 [[nodiscard]] Expr tabulated(Builder& builder, const Expr& operand, const Ranges& ranges, std::string name,

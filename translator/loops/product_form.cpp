@@ -7,10 +7,30 @@
 #include "translator/loops/access.h"
 
 namespace hdfg::loops {
+namespace {
+
+bool is_same_argument(const Argument& a, const Argument& b) {
+  if (a.value.index() != b.value.index()) return false;
+  if (const auto* size = std::get_if<Dim>(&a.value)) return *size == std::get<Dim>(b.value);
+  if (const auto* pointer = std::get_if<Pointer>(&a.value)) {
+    const auto& other = std::get<Pointer>(b.value);
+    return pointer->buffer == other.buffer && pointer->offset == other.offset;
+  }
+  const auto* record = std::get_if<Record>(&a.value);
+  return record != nullptr &&
+         std::ranges::equal(record->fields, std::get<Record>(b.value).fields, is_same_argument);
+}
+
+}  // namespace
 
 Ranges joined(Ranges first, const Ranges& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+Ranges used_by(const Expr& expr, Ranges ranges) {
+  std::erase_if(ranges, [&](const Range& range) { return !uses_index(expr, range.index); });
+  return ranges;
 }
 
 Shape extents_of(const Ranges& ranges) {
@@ -138,6 +158,21 @@ bool is_known_at_setup(const Module& module, const Expr& operand, const Ranges& 
     reads_constants = reads_constants && (storage == Storage::Constant || storage == Storage::Prepared);
   });
   return reads_constants && unknown.empty() && is_safe(module, operand, Context{}.inside(ranges).facts);
+}
+
+std::optional<Pointer> packed_earlier(const Module& module, const RuntimeName& packer, DType type,
+                                      std::span<const Argument> arguments) {
+  for (const Statement& statement : module.setup) {
+    const auto* earlier = statement.as<Routine>();
+    if (earlier == nullptr || earlier->callee.name != packer.name ||
+        earlier->callee.parameters != packer.parameters ||
+        !std::ranges::equal(std::span(earlier->arguments).subspan(1), arguments, is_same_argument)) {
+      continue;
+    }
+    const BufferId panels = std::get<Pointer>(earlier->arguments.front().value).buffer;
+    if (module.buffer(panels).type == type) return Pointer{panels};
+  }
+  return std::nullopt;
 }
 
 Expr has_combinations(const Ranges& ranges) {

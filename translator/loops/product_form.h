@@ -8,9 +8,18 @@
 
 namespace hdfg::loops {
 
+struct Matrix {
+  BufferId buffer;
+  Dim offset;
+  Dim row_stride = 0;
+  Dim column_stride = 0;
+  friend bool operator==(const Matrix&, const Matrix&) = default;
+};
+
 using Ranges = std::vector<Range>;
 
 [[nodiscard]] Ranges joined(Ranges first, const Ranges& second);
+[[nodiscard]] Ranges used_by(const Expr& expr, Ranges ranges);
 [[nodiscard]] Shape extents_of(const Ranges& ranges);
 /// How many combinations to plan for.
 [[nodiscard]] double nominal_count(Builder& builder, const Ranges& ranges);
@@ -63,6 +72,10 @@ struct Contraction {
 /// Whether Module::setup can read the operand for each combination of `ranges`: it reads only constants, and
 /// depends on no other index and no symbol.
 [[nodiscard]] bool is_known_at_setup(const Module& module, const Expr& operand, const Ranges& ranges);
+
+/// The panels that setup already makes with these further arguments, as it does where layers share weights.
+[[nodiscard]] std::optional<Pointer> packed_earlier(const Module& module, const RuntimeName& packer,
+                                                    DType type, std::span<const Argument> arguments);
 
 /// Holds if no range is empty. An operand's reads are known to be safe only where the design makes them.
 [[nodiscard]] Expr has_combinations(const Ranges& ranges);

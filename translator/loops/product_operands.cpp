@@ -96,11 +96,6 @@ Expr copied(Builder& builder, const Contraction& product, const Expr& operand, c
   return element_at(builder.module, copy_of(builder, operand, ranges, std::move(name), sharing), ranges);
 }
 
-Ranges used_by(const Expr& operand, Ranges ranges) {
-  std::erase_if(ranges, [&](const Range& range) { return !uses_index(operand, range.index); });
-  return ranges;
-}
-
 /// Whether setup can rearrange the read. Windows overlap, so a copy could be far larger than their constant.
 bool is_worth_preparing(const Module& module, const Expr& access, const Ranges& ranges) {
   return is_known_at_setup(module, access, ranges) &&
@@ -123,33 +118,6 @@ Dim panels_size(const Builder& builder, const Contraction& product) {
          floor_div(count_of(product.columns, builder.facts()) + unit - 1, unit) * unit;
 }
 
-bool is_same_argument(const Argument& a, const Argument& b) {
-  if (a.value.index() != b.value.index()) return false;
-  if (const auto* size = std::get_if<Dim>(&a.value)) return *size == std::get<Dim>(b.value);
-  if (const auto* pointer = std::get_if<Pointer>(&a.value)) {
-    const auto& other = std::get<Pointer>(b.value);
-    return pointer->buffer == other.buffer && pointer->offset == other.offset;
-  }
-  const auto* record = std::get_if<Record>(&a.value);
-  return record != nullptr &&
-         std::ranges::equal(record->fields, std::get<Record>(b.value).fields, is_same_argument);
-}
-
-/// The panels that setup already makes of these arguments, as it does where layers share their weights.
-std::optional<Pointer> packed_earlier(const Module& module, DType type,
-                                      const std::vector<Argument>& arguments) {
-  for (const Statement& statement : module.setup) {
-    const auto* earlier = statement.as<Routine>();
-    if (earlier == nullptr || earlier->callee.name != "pack" ||
-        !std::ranges::equal(std::span(earlier->arguments).subspan(1), arguments, is_same_argument)) {
-      continue;
-    }
-    const BufferId panels = std::get<Pointer>(earlier->arguments.front().value).buffer;
-    if (module.buffer(panels).type == type) return Pointer{panels};
-  }
-  return std::nullopt;
-}
-
 Pointer packed_at_setup(Builder& builder, const Contraction& product, const Expr& source,
                         const Ranges& batch) {
   Module& module = builder.module;
@@ -158,7 +126,8 @@ Pointer packed_at_setup(Builder& builder, const Contraction& product, const Expr
                                      {count_of(product.depth, {}), "depth"},
                                      {Dim(0), "first"},
                                      {count_of(product.columns, {}), "last"}};
-  if (const std::optional<Pointer> earlier = packed_earlier(module, type, arguments)) return *earlier;
+  if (const std::optional<Pointer> earlier = packed_earlier(module, {"pack"}, type, arguments))
+    return *earlier;
   const Dim size = panels_size(builder, product);
   const BufferId panels = module.add(
       {module.buffer(source->slot).name + "_panels", type, {count_of(batch, {}) * size}, Storage::Prepared});

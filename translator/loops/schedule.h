@@ -17,7 +17,6 @@ enum class Schedule : uint8_t {
   Distances,
   Winograd,
   Windows,
-  Views,
   InPlace,
 };
 

@@ -23,7 +23,6 @@ class ModuleVerifier {
       }
       if (const auto* routine = statement.as<Routine>())
         ready_.insert(routine->given.begin(), routine->given.end());
-      if (const auto* product = statement.as<Multiply>()) ready_.insert(product->sums);
       // The term of a reduction may use what its body declares.
       const bool body_is_first = statement.as<VectorReduce>() != nullptr;
       if (!body_is_first) check_uses(statement, is_setup);

@@ -1,6 +1,7 @@
 #include "hdfg/passes/channels_last.h"
 
 #include <doctest/doctest.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

@@ -1,1 +1,9 @@
-test_binaries += {'passes': files(run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split())}
+test_binaries += {'passes': files(
+  'channels_last_test.cpp',
+  'gather_groups_test.cpp',
+  'narrow_factors_test.cpp',
+  'passes_test.cpp',
+  'sharing_test.cpp',
+  'views_test.cpp',
+  'weights_test.cpp',
+)}

@@ -1,5 +1,7 @@
 // That sums of products run on the tile in each form of operand and epilogue, and compute what the
 // interpreter does.
+#include <fmt/ranges.h>
+
 #include <random>
 
 #include "tests/translator/cpp/support.h"

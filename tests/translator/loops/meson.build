@@ -1,1 +1,12 @@
-test_binaries += {'cpp_schedules': files('../cpp/support.cpp') + files(run_command('sh', '-c', 'ls *.cpp', check: true).stdout().split())}
+test_binaries += {'cpp_schedules': files(
+  '../cpp/support.cpp',
+  'contraction_test.cpp',
+  'groups_test.cpp',
+  'narrow_products_test.cpp',
+  'narrow_runtime_test.cpp',
+  'random_groups_test.cpp',
+  'schedule_test.cpp',
+  'shared_functions_test.cpp',
+  'windows_test.cpp',
+  'winograd_test.cpp',
+)}
