@@ -249,7 +249,7 @@ class WindowLowering {
     const Dim row_stride = *take_step(offset, window_.row_taps);
     for (const std::optional<Range>& range : {window_.column_taps, {positions_}, {channels_}})
       take_step(offset, range);
-    return {{"Strip", {window_.image->type}},
+    return {{"ImageRows", {window_.image->type}},
             {{Pointer{window_.image->slot}},
              {offset},
              {row_stride, "strides"},

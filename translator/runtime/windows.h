@@ -24,7 +24,7 @@ struct Window {
 /// The rows of an image that one row of windows covers, counted from the corner of its first window.
 /// Only rows [top, bottom) and columns [left, right) are in memory; `padding` stands for the rest.
 template <class T>
-struct Strip {
+struct ImageRows {
   const T* data;
   int64_t offset;
   int64_t row_stride;
@@ -65,11 +65,11 @@ HDFG_POOL(MinPool, min(total, element))
 
 /// Takes `Positions` neighbouring windows at once, so that they share their loads.
 template <int Positions, class Shape, class T, class Step, class Finish>
-HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, const Strip<T>& strip, T start,
+HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, const ImageRows<T>& rows, T start,
                             const Step& step, const Finish& finish) {
   const int64_t corner = position * Shape::kStride;
   for_lanes<T>(0, channels, [&](int64_t channel, auto lanes) HDFG_BODY {
-    const auto padding = lanes.splat(strip.padding);
+    const auto padding = lanes.splat(rows.padding);
     decltype(lanes.splat(start)) totals[Positions];
     HDFG_UNROLL
     for (auto& total : totals) total = start;
@@ -84,15 +84,15 @@ HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, co
       }
     };
     _Pragma("GCC unroll 1") for (int64_t row = 0; row < window.height; ++row) {
-      if (row < strip.top || row >= strip.bottom) {
+      if (row < rows.top || row >= rows.bottom) {
         add_row(row, [&](int) HDFG_BODY { return padding; });
         continue;
       }
-      const int64_t offset = strip.offset + row * strip.row_stride + corner * strip.column_stride + channel;
+      const int64_t offset = rows.offset + row * rows.row_stride + corner * rows.column_stride + channel;
       add_row(row, [&](int column) HDFG_BODY {
         const bool is_outside = Shape::may_overhang(column, Positions) &&
-                                (corner + column < strip.left || corner + column >= strip.right);
-        return is_outside ? padding : lanes.load(&strip.data[offset + column * strip.column_stride]);
+                                (corner + column < rows.left || corner + column >= rows.right);
+        return is_outside ? padding : lanes.load(&rows.data[offset + column * rows.column_stride]);
       });
     }
     HDFG_UNROLL
@@ -100,16 +100,16 @@ HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, co
   });
 }
 
-/// Calls `finish(position, channel, lanes, totals)` for the windows at positions [first, last) of a strip.
+/// Calls `finish(position, channel, lanes, totals)` for the windows at positions [first, last) of one row.
 /// Each total begins as `start`, and takes its window's elements row by row through `step`.
 template <int Positions, class Shape, class T, class Step, class Finish>
-HDFG_INLINE void slide(int64_t first, int64_t last, int64_t channels, Shape window, const Strip<T>& strip,
+HDFG_INLINE void slide(int64_t first, int64_t last, int64_t channels, Shape window, const ImageRows<T>& rows,
                        T start, const Step& step, const Finish& finish) {
   const int64_t rest = last - (last - first) % Positions;
   for (int64_t position = first; position < rest; position += Positions)
-    slide_over<Positions>(position, channels, window, strip, start, step, finish);
+    slide_over<Positions>(position, channels, window, rows, start, step, finish);
   for (int64_t position = rest; position < last; ++position)
-    slide_over<1>(position, channels, window, strip, start, step, finish);
+    slide_over<1>(position, channels, window, rows, start, step, finish);
 }
 
 }  // namespace rt
