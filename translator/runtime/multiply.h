@@ -25,6 +25,17 @@ inline constexpr int64_t kNearBandBytes = 256 << 10;
 inline constexpr int64_t kSmallBlockBytes = 16 << 10;
 inline constexpr int64_t kLargeBlockBytes = 128 << 10;
 
+/// How far ahead of a tile its panel is fetched.
+inline constexpr uintptr_t kFetchedBytes = 1024;
+
+enum CacheLevel : int { kSecondLevel = 2, kFirstLevel = 3 };
+
+/// Takes a number, since the address may lie past the end of its tensor.
+template <CacheLevel Level>
+HDFG_INLINE void fetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Level);  // NOLINT(performance-no-int-to-ptr)
+}
+
 struct ProductSizes {
   int64_t rows;
   int64_t columns;
@@ -64,13 +75,21 @@ struct Tile {
     HDFG_UNROLL
     for (int i = 0; i < Rows; ++i) {
       row[i] = left.data + left.row(min(strip.top + i, strip.bottom - 1));
+      __asm__("" : "+r"(row[i]));  // Or GCC keeps the start and the row's offset apart, and spills.
       for (V& part : sum[i]) part = V{};
     }
     const T* panel = strip.panels + (column - strip.first) * strip.depth;
+    const T* const end = panel + strip.depth * kPanelColumns<T>;
     uintptr_t ahead = strip.ahead;
 #pragma GCC unroll 1
-    for (int64_t k = 0; k < strip.depth; ++k, panel += kPanelColumns<T>, ahead += strip.pace) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    for (int64_t k = 0; panel != end; ++k, panel += kPanelColumns<T>, ahead += strip.pace) {
+      fetch<kSecondLevel>(ahead);
+      // At two cache lines for each step, the CPU's own fetching falls behind.
+      if constexpr (kVectorBytes == 64) {
+        HDFG_UNROLL
+        for (int n = 0; n < Vectors; ++n)
+          fetch<kFirstLevel>(uintptr_t(panel) + kFetchedBytes + n * sizeof(V));
+      }
       add(row, left.column(k), panel);
     }
     strip.ahead = ahead;

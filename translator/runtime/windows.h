@@ -65,8 +65,8 @@ HDFG_POOL(MinPool, min(total, element))
 
 /// Takes `Positions` neighbouring windows at once, so that they share their loads.
 template <int Positions, class Shape, class T, class Step, class Finish>
-HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, const ImageRows<T>& rows, T start,
-                            const Step& step, const Finish& finish) {
+HDFG_INLINE void slide_over(int64_t position, int64_t channels, Shape window, const ImageRows<T>& rows,
+                            T start, const Step& step, const Finish& finish) {
   const int64_t corner = position * Shape::kStride;
   for_lanes<T>(0, channels, [&](int64_t channel, auto lanes) HDFG_BODY {
     const auto padding = lanes.splat(rows.padding);
