@@ -20,18 +20,18 @@ struct ScheduleRow {
 };
 
 constexpr auto kScheduleRows = std::to_array<ScheduleRow>({
-    {Schedule::Products, "products", "runs sums of products on a register tile, with packed operands"},
+    {Schedule::Products, "products", "Runs sums of products on a register tile, with packed operands"},
     {Schedule::IntegerProducts, "integer-products",
-     "multiplies small integers with dot-product instructions"},
-    {Schedule::MatrixVector, "matrix-vector", "streams a matrix past one vector, or a few"},
-    {Schedule::Distances, "distances", "runs distances between two sets of rows on a register tile"},
-    {Schedule::Winograd, "winograd", "computes 3 by 3 convolutions with fewer products"},
-    {Schedule::Windows, "windows", "runs depthwise convolutions and pools on several positions at once"},
-    {Schedule::Rows, "fuse-rows", "runs row reductions and their neighbours row by row"},
-    {Schedule::Attention, "fuse-attention", "runs products and the rows between them block by block"},
-    {Schedule::Siblings, "fuse-siblings", "runs equations over one range in one loop"},
-    {Schedule::Stencils, "fuse-stencils", "tiles chained stencils together, with halos"},
-    {Schedule::InPlace, "in-place", "writes a result over an input that dies there"},
+     "Multiplies small integers with dot-product instructions"},
+    {Schedule::MatrixVector, "matrix-vector", "Streams a matrix past one vector, or a few"},
+    {Schedule::Distances, "distances", "Runs distances between two sets of rows on a register tile"},
+    {Schedule::Winograd, "winograd", "Computes 3 by 3 convolutions with fewer products"},
+    {Schedule::Windows, "windows", "Runs depthwise convolutions and pools on several positions at once"},
+    {Schedule::Rows, "fuse-rows", "Runs row reductions and their neighbours row by row"},
+    {Schedule::Attention, "fuse-attention", "Runs products and the rows between them block by block"},
+    {Schedule::Siblings, "fuse-siblings", "Runs equations over one range in one loop"},
+    {Schedule::Stencils, "fuse-stencils", "Tiles chained stencils together, with halos"},
+    {Schedule::InPlace, "in-place", "Writes a result over an input that dies there"},
 });
 
 constexpr std::string_view kShareFunctions = "share-functions";
@@ -56,7 +56,7 @@ std::vector<Stage> all_stages() {
     stages.push_back({pass.name, pass.summary, pass.is_optional, pass.run});
   for (const ScheduleRow& row : kScheduleRows)
     stages.push_back({.name = row.name, .summary = row.summary, .schedule = row.schedule});
-  stages.push_back({kShareFunctions, "prints one function for kernels that differ only in their tensors"});
+  stages.push_back({kShareFunctions, "Prints one function for kernels that differ only in their tensors"});
   return stages;
 }
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <filesystem>
 #include <limits>
 
 #include "hdfg/arithmetic.h"
@@ -106,6 +107,15 @@ TEST_CASE("a layout aligns its regions, takes a negative axis as empty, and noti
   layout.admit(rt::bytes_of<float>({int64_t{1} << 31, int64_t{1} << 31}));
   CHECK(layout.bytes().overflowed);
   CHECK(!rt::Memory().reserve(layout.bytes()));
+}
+
+TEST_CASE("any run-time headers can serve one kernel") {
+  std::vector<std::string> words = {"g++",        "-std=c++17", "-fopenmp", "-fsyntax-only", "-I",
+                                    PROJECT_ROOT, "-x",         "c++",      "/dev/null"};
+  for (const auto& file : std::filesystem::directory_iterator(PROJECT_ROOT "/translator/runtime")) {
+    if (file.path().extension() == ".h") words.insert(words.end(), {"-include", file.path()});
+  }
+  CHECK(succeed(words) == "");
 }
 
 TEST_CASE("vectors agree with scalars and with libm at each width" * doctest::test_suite("sweep")) {

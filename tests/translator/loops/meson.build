@@ -2,6 +2,7 @@ test_binaries += {'cpp_schedules': files(
   '../cpp/support.cpp',
   'contraction_test.cpp',
   'groups_test.cpp',
+  'in_place_test.cpp',
   'narrow_products_test.cpp',
   'narrow_runtime_test.cpp',
   'random_groups_test.cpp',
