@@ -36,7 +36,7 @@ def test_a_pass_can_be_turned_off():
 
     assert "rt::multiply" in source()
     assert "rt::multiply" not in source("--disable-pass", "products")
-    assert "unused" in source("--disable-pass", "remove-dead-code")
+    assert "unused" not in source()
     assert "unused" in source("-O0") and "lanes" not in source("-O0")
 
 

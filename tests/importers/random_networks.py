@@ -99,6 +99,8 @@ class ImageNetwork(Network):
     def pool(self):
         attributes, result = self.window([2, 3], [1])
         operator, more = self.pick(("MaxPool", {}), ("AveragePool", {"count_include_pad": self.pick(0, 1)}))
+        if more and len(set(attributes["pads"])) > 1:
+            more = {}  # ONNX Runtime departs from the standard's reference where it counts uneven padding.
         self.add(operator, shape=[*self.shape[:2], *result], **attributes, **more)
 
     def norm(self):

@@ -154,7 +154,9 @@ class DistanceLowering {
   /// Asks the planner about a loop along one panel, with buffers that are never used.
   std::optional<LoopPlan> plan_tile() {
     const auto lanes_of = [&](const Expr& expr) {
-      return element_at(module_, module_.add({"lanes", expr->type, {width_}, Storage::Scratch}), {lane_});
+      const Ranges axes = joined(used_by(expr, pairs_.depth), {lane_});
+      return element_at(module_, module_.add({"lanes", expr->type, extents_of(axes), Storage::Scratch}),
+                        axes);
     };
     const Expr sum = reduce(pairs_.sum->reduction, pairs_.depth, boolean(true), with_parts(lanes_of));
     const LoopPlan plan = builder_.planner.plan_store(lane_, lanes_of(sum), sum,

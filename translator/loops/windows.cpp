@@ -59,12 +59,14 @@ std::optional<Dim> take_step(Dim& dim, const std::optional<Range>& range) {
 std::optional<Expr> only_reduction_in(const Expr& value) {
   std::optional<Expr> found;
   bool is_alone = true;
+  bool is_certain = false;
   visit_in_context(value, {}, [&](const Expr& expr, const Context& there) {
     if (expr->op != Op::Reduce) return;
-    is_alone = is_alone && !there.is_conditional && (!found || *found == expr);
+    is_alone = is_alone && (!found || *found == expr);
+    is_certain = is_certain || !there.is_conditional;
     found = expr;
   });
-  return is_alone ? found : std::nullopt;
+  return is_alone && is_certain ? found : std::nullopt;
 }
 
 class WindowFinder {

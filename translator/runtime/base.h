@@ -14,6 +14,8 @@
 // A design may compare what its types already decide, such as an unsigned number with zero.
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
+// GCC warns of a whole vector's load from a short tensor, in passes that the tensor's length rules out.
+#pragma GCC diagnostic ignored "-Warray-bounds"
 
 namespace {
 namespace rt {

@@ -11,7 +11,11 @@ namespace {
 std::string gathered_order(const std::vector<std::string>& body) {
   std::string text = R"(components:
   main:
-    args: ["x: input f32[8, 16]", "at: input i64[3]", "y: output f32[8, 16]", "z: output f32[3]"]
+    args:
+      - x: input f32[8, 16]
+      - at: input i64[3]
+      - y: output f32[8, 16]
+      - z: output f32[3]
     body:
 )";
   for (const std::string& statement : body) text += fmt::format("      - {}\n", statement);

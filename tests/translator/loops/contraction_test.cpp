@@ -41,7 +41,7 @@ TEST_CASE("products of random sizes are right, with either operand transposed") 
              "swapped[h, i, j] = sum[k](x[i, h, k] * w[k, j])");
   design.add(
       {"image: input f32[M + 1, B + 2, 3]", "taps: input f32[2, 3, 3, N]", "maps: output f32[M, B, N]"},
-      "maps[i, j, f] = sum[r, s, c](image[i + r, j + s, c] * taps[r, s, c, f])");
+      "maps[i, j, f] = sum[r, s, e](image[i + r, j + s, e] * taps[r, s, e, f])");
   const Program program = design.program();
   CHECK(count_products(program) == 4);
   std::mt19937 random(1);
@@ -110,10 +110,10 @@ TEST_CASE("operands that are expressions, or constants on the left, are copied f
   design.add({"p: input i32[4, 20, 20]", "chained: output i32[4, 20, 20]"},
              "chained[h, i, j] = sum[k](sum[m](p[h, i, m] * p[h, m, k]) * abs(p[h, j, k]))");
   design.add({"two: output f32[30, 30]"},
-             "two[i, j] = sum[k](a[k, i] * a[k, j]) - sum[k](a[19 - k, i] * a[k, j])");
+             "two[i, j] = sum[k](a[k, i] * a[k, j]) - sum[m < 20](a[19 - m, i] * a[m, j])");
   const Program program = design.program();
   CHECK(check_equals_reference(program));
-  CHECK(count_products(program) >= 3);
+  CHECK(count_products(program) == 3);
 }
 
 TEST_CASE("products too small or too thin for the tile stay loops") {

@@ -48,14 +48,14 @@ TEST_CASE("contractions run on the tile, whatever their form") {
   CHECK(count_of(source_of(program, {.optimize = false}), "lanes") == 0);
 }
 
-TEST_CASE("a matrix times a vector, and a filter, run on plain vectors with several sums") {
+TEST_CASE("a matrix times a vector is streamed, and a filter runs on plain vectors with several sums") {
   const std::string source =
       checked_source(program_of({"m: input f32[40, 70]", "x: input f32[N]", "v: input f32[70]",
                                  "rows: output f32[40]", "fir: output f32[N - 69]"},
                                 {"rows[i] = sum[k](m[i, k] * v[k])", "fir[n] = sum[k](v[k] * x[n + k])"}),
                      {{"N", 9000}});
   CHECK(count_of(source, "rt::multiply(") == 0);
-  CHECK(count_of(source, "rt::sum_lanes<float, 4>") == 1);
+  CHECK(count_of(source, "rt::multiply_along_depth<1>") == 1);
   CHECK(count_of(source, "rt::for_lanes<float, 8>") == 1);
 }
 
@@ -65,7 +65,8 @@ TEST_CASE("a softmax is one kernel, whose temporaries hold a few rows") {
   const std::string source = checked_source(
       program_of({"x: input f32[M, N]", "rough: output f32[M, N]"}, softmax), {{"M", 403}, {"N", 77}});
   CHECK(count_of(source, "HDFG_KERNEL") == 1);
-  CHECK(count_of(source, "e_per_worker + ") == 1);
+  CHECK(count_of(source, "total_per_worker + ") == 1);
+  CHECK(count_of(source, " e_per_worker") == 0);  // It lies in the output's row.
 }
 
 TEST_CASE("a row is divided by a sum whose inverse overflows") {

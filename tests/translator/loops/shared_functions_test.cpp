@@ -13,12 +13,18 @@ Program stack_of_layers(int count) {
   Program program = testing::program_of(R"(
 components:
   layer:
-    args: ["x: input i32[B, 40]", "y: output i32[B, 40]"]
-    locals: ["w: param i32[40, 40]", "bias: param i32[40]"]
+    args:
+      - x: input i32[B, 40]
+      - y: output i32[B, 40]
+    locals:
+      - w: param i32[40, 40]
+      - bias: param i32[40]
     body:
       - y[i, j] = sum[k](x[i, k] * w[k, j]) + bias[j]
   main:
-    args: ["x: input i32[B, 40]", "y: output i32[B, 40]"]
+    args:
+      - x: input i32[B, 40]
+      - y: output i32[B, 40]
     body:
       - y = )" + calls + "\n");
   for (const Variable& variable : variables_of(*program.top)) {

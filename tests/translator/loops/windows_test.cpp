@@ -84,30 +84,34 @@ TEST_CASE("windows take symbolic sizes, one axis, and epilogues that choose") {
   }
 }
 
-TEST_CASE("what is no window over channels keeps its plain loops") {
-  CHECK(windows_in(
-            load_yaml(
-                design_of({"x: input f32[9, 9, 16]", "planes: input f32[16, 9, 40]",
-                           "columns: output f32[9, 16]", "pooled: output f32[16, 8, 39]",
-                           "diagonal: output f32[8, 8, 16]", "masked: output f32[9, 8, 16]"},
-                          {"columns[j, c] = sum[i](x[i, j, c])",
-                           "pooled[c, i, j] = max[r < 2, s < 2](planes[c, i + r, j + s]) + planes[c, i, 0]",
-                           "diagonal[i, j, c] = sum[r < 2](x[i + r, 8 - j - r, c])",
-                           "masked[i, j, c] = sum[s < 2](x[i, j + s, c] if j + s < c else 0)"}),
-                {})
-                .program) == 0);
+TEST_CASE("what is no window keeps its plain loops, and the rows of a plane can serve as channels") {
+  const Program program =
+      load_yaml(
+          design_of({"x: input f32[9, 9, 16]", "planes: input f32[16, 9, 40]", "columns: output f32[9, 16]",
+                     "pooled: output f32[16, 8, 39]", "diagonal: output f32[8, 8, 16]",
+                     "masked: output f32[9, 8, 16]"},
+                    {"columns[j, c] = sum[i](x[i, j, c])",
+                     "pooled[c, i, j] = max[r < 2, s < 2](planes[c, i + r, j + s]) + planes[c, i + 1, 0]",
+                     "diagonal[i, j, c] = sum[r < 2](x[i + r, 8 - j - r, c])",
+                     "masked[i, j, c] = sum[s < 2](x[i, j + s, c] if j + s < c else 0)"}),
+          {})
+          .program;
+  CHECK(windows_in(program) == 1);
+  CHECK(check_equals_reference(program));
 }
 
 TEST_CASE("a network of grouped, depthwise and transposed layers runs with its channels last") {
   const Program program =
       load_yaml(
-          design_of({"x: input f32[N, 3, H, 10]", "stem: param f32[16, 3, 3, 3]",
-                     "depthwise: param f32[16, 1, 3, 3]", "grouped: param f32[32, 8, 3, 3]",
-                     "twice: param f32[64, 1, 1, 3]", "up: param f32[64, 8, 2, 2]", "y: output"},
-                    {"a = nn.relu6(nn.conv(x, stem, padding=1))",
-                     "b = nn.relu6(nn.conv(a, depthwise, stride=2, padding=1, groups=16))",
-                     "c = nn.max_pool(nn.relu6(nn.conv(b, grouped, padding=1, groups=2)), 3, 1, 1)",
-                     "y = nn.conv_transpose(nn.conv(c, twice, padding=[0, 1], groups=32), up, stride=2)"}),
+          "import: [nn]\n" +
+              design_of(
+                  {"x: input f32[N, 3, H, 10]", "stem: param f32[16, 3, 3, 3]",
+                   "depthwise: param f32[16, 1, 3, 3]", "grouped: param f32[32, 8, 3, 3]",
+                   "twice: param f32[64, 1, 1, 3]", "up: param f32[64, 8, 2, 2]", "y: output"},
+                  {"a = nn.relu6(nn.conv(x, stem, padding=1))",
+                   "b = nn.relu6(nn.conv(a, depthwise, stride=2, padding=1, groups=16))",
+                   "c = nn.max_pool(nn.relu6(nn.conv(b, grouped, padding=1, groups=2)), 3, 1, 1)",
+                   "y = nn.conv_transpose(nn.conv(c, twice, padding=[0, 1], groups=32), up, stride=2)"}),
           {.params = {{"stem", small_numbers(DType::F32, {16, 3, 3, 3}, 1)},
                       {"depthwise", small_numbers(DType::F32, {16, 1, 3, 3}, 2)},
                       {"grouped", small_numbers(DType::F32, {32, 8, 3, 3}, 3)},
@@ -123,7 +127,8 @@ TEST_CASE("a network of grouped, depthwise and transposed layers runs with its c
 TEST_CASE("a product that is padded in its own equation still runs on the tile") {
   const Program program =
       load_yaml(design_of({"a: input f32[M, 20]", "b: input f32[20, 30]", "y: output f32[M + 3, 32]"},
-                          {"y[i, j] = sum[k](a[i - 1, k] * b[k, j]) if 1 <= i <= M and j < 30 else 7"}),
+                          {"y[i, j] = sum[k](a[i - 1, k] * b[k, j]) if 1 <= i <= M and j < 30 else 7 for i < "
+                           "M + 3, j < 32"}),
                 {})
           .program;
   CHECK(schedules_of(program)[loops::Schedule::Products] == 1);
