@@ -162,7 +162,14 @@ class StencilFinder : public GroupFinder {
     const std::vector<size_t> axes = long_axes_of(shape_of(node));
     bool slides = false;
     for_each_read(equation, [&](const Expr& access, std::span<const Range> reduced) {
-      const auto is_used = [&](size_t axis) { return uses_index(access, equation.ranges[axis].index); };
+      // A grouped convolution uses its filter's index too, but divided.
+      const auto is_used = [&](size_t axis) {
+        return std::ranges::any_of(access->args, [&](const Expr& subscript) {
+          const std::string& index = equation.ranges[axis].index;
+          const std::optional<Dim> dim = as_dim(subscript);
+          return dim && mentions_index(*dim, index) && linear_in_index(*dim, index);
+        });
+      };
       const auto is_window = [&](const Expr& subscript) {
         const std::optional<Dim> dim = as_dim(subscript);
         return dim && as_index(subscript) == nullptr && mentions_index(*dim, reduced.back().index);

@@ -269,6 +269,9 @@ std::optional<Distances> consumed_distances(Builder& builder, const Nest& nest, 
   // A search gives its index, and the routine counts from 0.
   if (columns.size() != 1 || as_dim(columns[0].begin) != Dim(0)) return std::nullopt;
   for (const Expr& reduction : outer_reductions(body_of(consumer))) {
+    // Otherwise it is a factor of the consumer, which a product computes once.
+    if (consumer->reduction == Reduction::Sum && used_by(reduction, nest.ranges).size() < nest.ranges.size())
+      continue;
     if (std::optional<Distances> form =
             distances_of(builder, joined(nest.ranges, columns), columns[0], reduction)) {
       form->consumer = consumer;

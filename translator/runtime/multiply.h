@@ -27,6 +27,7 @@ inline constexpr int64_t kLargeBlockBytes = 128 << 10;
 
 /// How far ahead of a tile its panel is fetched.
 inline constexpr uintptr_t kFetchedBytes = 1024;
+inline constexpr int kLineBytes = 64;
 
 enum CacheLevel : int { kSecondLevel = 2, kFirstLevel = 3 };
 
@@ -62,7 +63,8 @@ struct Strip {
 template <class T>
 using TileLanes = Native<std::conditional_t<std::is_integral_v<T>, Wrapping<T>, T>>;
 
-template <class T, int Rows, int Vectors>
+/// It takes `Steps` of the depth at a time where the left operand has them side by side.
+template <class T, int Rows, int Vectors, int Steps = 1>
 struct Tile {
   using V = TileLanes<T>;
   V sum[Rows][Vectors];
@@ -81,26 +83,39 @@ struct Tile {
     const T* panel = strip.panels + (column - strip.first) * strip.depth;
     const T* const end = panel + strip.depth * kPanelColumns<T>;
     uintptr_t ahead = strip.ahead;
+    int64_t k = 0;
+    if constexpr (Steps > 1) {
+      const bool can_unroll = left.column_stride == 1 && Steps * strip.pace <= kLineBytes;
+      const int64_t unrolled = can_unroll ? strip.depth / Steps * Steps : 0;
 #pragma GCC unroll 1
-    for (int64_t k = 0; panel != end; ++k, panel += kPanelColumns<T>, ahead += strip.pace) {
-      fetch<kSecondLevel>(ahead);
-      // At two cache lines for each step, the CPU's own fetching falls behind.
-      if constexpr (kVectorBytes == 64) {
-        HDFG_UNROLL
-        for (int n = 0; n < Vectors; ++n)
-          fetch<kFirstLevel>(uintptr_t(panel) + kFetchedBytes + n * sizeof(V));
+      for (; k != unrolled; k += Steps, panel += Steps * kPanelColumns<T>, ahead += Steps * strip.pace) {
+        fetch<kSecondLevel>(ahead);
+        add<Steps>(row, k, panel);
       }
-      add(row, left.column(k), panel);
+    }
+#pragma GCC unroll 1
+    for (; panel != end; ++k, panel += kPanelColumns<T>, ahead += strip.pace) {
+      fetch<kSecondLevel>(ahead);
+      add<1>(row, left.column(k), panel);
     }
     strip.ahead = ahead;
   }
 
+  template <int Count>
   HDFG_INLINE void add(const T* const* row, int64_t offset, const T* panel) {
     // Keeps the compiler from making a pointer for each row and step, more than there are registers.
     __asm__ volatile("" : "+r"(offset));
+    HDFG_UNROLL
+    for (int step = 0; step < Count; ++step) add_step(row, offset + step, panel + step * kPanelColumns<T>);
+  }
+
+  HDFG_INLINE void add_step(const T* const* row, int64_t offset, const T* panel) {
     V right[Vectors];
     HDFG_UNROLL
     for (int n = 0; n < Vectors; ++n) {
+      // At two cache lines for each step, the CPU's own fetching falls behind.
+      if constexpr (kVectorBytes == kLineBytes)
+        fetch<kFirstLevel>(uintptr_t(panel + n * kLanes<T>) + kFetchedBytes);
       right[n] = native::load<V>(panel + n * kLanes<T>);
 #if defined(__AVX2__) && !defined(HDFG_VECTOR_BYTES)
       __asm__("" : "+v"(right[n]));  // GCC would load it again for each row.
@@ -117,7 +132,8 @@ struct Tile {
 
 template <int Rows, int Vectors, class T, class Left>
 HDFG_KERNEL void store_tile(T* sums, Strip<T, Left>& strip, int64_t column) {
-  const Tile<T, Rows, Vectors> tile(strip, column);
+  constexpr bool kIsUsual = Rows == kTileRows && Vectors == 2 && std::is_same_v<Left, Matrix<T>>;
+  const Tile<T, Rows, Vectors, kIsUsual ? 4 : 1> tile(strip, column);
   HDFG_UNROLL
   for (int i = 0; i < Rows; ++i) {
     HDFG_UNROLL
@@ -197,7 +213,7 @@ void multiply_band(int64_t worker, Strip<T, Left> strip, const Right& right, con
   const int64_t fitting = (is_near ? kSmallBlockBytes : kLargeBlockBytes) / (row_bytes * kPanelColumns<T>);
   const int64_t width = max(min(fitting, right.most_panels(strip.depth)), 1) * kPanelColumns<T>;
   constexpr int64_t kStepBytes = kPanelColumns<T> * sizeof(T);
-  strip.pace = Right::kIsPacked ? uintptr_t(min((kStepBytes - 1) / (end - begin) + 1, 64)) : 0;
+  strip.pace = Right::kIsPacked ? uintptr_t(min((kStepBytes - 1) / (end - begin) + 1, kLineBytes)) : 0;
   for (const int64_t last = strip.last; strip.first < last; strip.first += width) {
     strip.last = min(strip.first + width, last);
     strip.panels = right.panels(worker, strip.depth, strip.first, strip.last);

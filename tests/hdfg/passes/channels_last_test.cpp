@@ -16,9 +16,9 @@ namespace {
 
 /// A design as `channels-last` gets it, with whole numbers for its params.
 Program network_of(const std::vector<std::string>& args, const std::vector<std::string>& body) {
-  Program program = flatten(
-      testing::program_of(fmt::format("import: [nn, tf]\ncomponents:\n  main:\n    args:\n      - {}\n    body:\n      - {}\n",
-                                      fmt::join(args, "\n      - "), fmt::join(body, "\n      - "))));
+  Program program = flatten(testing::program_of(
+      fmt::format("import: [nn, tf]\ncomponents:\n  main:\n    args:\n      - {}\n    body:\n      - {}\n",
+                  fmt::join(args, "\n      - "), fmt::join(body, "\n      - "))));
   std::mt19937 random(1);
   for (const Variable& variable : variables_of(*program.top)) {
     if (variable.port->kind == Kind::State || variable.name.find('/') != std::string::npos) continue;
