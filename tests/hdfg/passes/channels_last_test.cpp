@@ -16,9 +16,9 @@ namespace {
 
 /// A design as `channels-last` gets it, with whole numbers for its params.
 Program network_of(const std::vector<std::string>& args, const std::vector<std::string>& body) {
-  Program program = flatten(testing::program_of(
-      fmt::format("import: [nn, tf]\ncomponents:\n  main:\n    args:\n      - {}\n    body:\n      - {}\n",
-                  fmt::join(args, "\n      - "), fmt::join(body, "\n      - "))));
+  Program program = flatten(testing::program_of(fmt::format(
+      "import: [array, nn, tf]\ncomponents:\n  main:\n    args:\n      - {}\n    body:\n      - {}\n",
+      fmt::join(args, "\n      - "), fmt::join(body, "\n      - "))));
   std::mt19937 random(1);
   for (const Variable& variable : variables_of(*program.top)) {
     if (variable.port->kind == Kind::State || variable.name.find('/') != std::string::npos) continue;
@@ -71,8 +71,8 @@ TEST_CASE(
 
 TEST_CASE("ports keep their layout, and are copied for a convolution that gains enough") {
   CHECK(computed_shapes(with_channels_last(
-            network_of({"x: input f32[1, 8, 7]", "w: input f32[9, 8, 5]", "y: output f32[1, 9, 3]"},
-                       {"y = nn.conv(x, w)"}))) == "[1, 7, 8] [1, 3, 9] [1, 9, 3]");
+            network_of({"x: input f32[1, 8, 17]", "w: input f32[9, 8, 5]", "y: output f32[1, 9, 13]"},
+                       {"y = nn.conv(x, w)"}))) == "[1, 17, 8] [1, 13, 9] [1, 9, 13]");
 }
 
 TEST_CASE("channels stay where they are if moving them would not pay") {
