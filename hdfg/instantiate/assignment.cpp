@@ -358,10 +358,10 @@ void Elaborator::write(const Target& target, const Term& value, std::optional<Op
         target.name, name_of(tensor.type), type_words(value));
   }
   if (const std::optional<DType> narrow = narrow_reduction(value, tensor.type)) {
-    frame_.instantiator().warn(statement_->value.at,
-                               fmt::format("this reduction is computed in {0} and may wrap before it becomes "
-                                           "{1}; cast its terms, as in {1}(x[k])",
-                                           name_of(*narrow), name_of(tensor.type)));
+    frame_.instantiator().warn(
+        statement_->value.at,
+        fmt::format("this reduction is computed in {} and may wrap; cast its terms, as in {}(x[k])",
+                    name_of(*narrow), name_of(tensor.type)));
   }
   const std::string what = fmt::format("'{}'", target.name);
   if (!update)

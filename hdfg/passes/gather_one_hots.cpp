@@ -50,15 +50,17 @@ bool has_only_finite(const Tensor& data) {
   return true;
 }
 
-/// The outermost part of `root` that holds `sum` and passes the test.
+/// The outermost part of `root` that passes the test, and computes `sum` whenever it is computed itself.
 std::optional<Expr> outermost_around(const Expr& root, const Expr& sum,
                                      const std::function<bool(const Expr&)>& test) {
   std::optional<Expr> found;
   visit(root, [&](const Expr& part) {
     if (found) return;
-    bool holds_sum = false;
-    visit(part, [&](const Expr& inner) { holds_sum = holds_sum || inner == sum; });
-    if (holds_sum && test(part)) found = part;
+    bool needs_sum = false;
+    visit_in_context(part, {}, [&](const Expr& inner, const Context& context) {
+      needs_sum = needs_sum || (inner == sum && !context.is_conditional && context.ranges.empty());
+    });
+    if (needs_sum && test(part)) found = part;
   });
   return found;
 }

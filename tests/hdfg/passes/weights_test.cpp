@@ -110,6 +110,9 @@ TEST_CASE("a one-hot product becomes a gather, for any position") {
   }
   const std::string from_two = "hot[i, k] = f32(1) if ids[i] == k + 2 else 0 for k < 4";
   CHECK(becomes_gather(one_hot_design("i64", finite, {from_two, product, "y = exp(z + 1) * x + z"})));
+  CHECK(becomes_gather(params_to_constants(
+      flat_program({"ids: input i64[N]", "w: param f32[4, 2] = " + finite, "y: output f32[N, 2]"},
+                   {"y[i, j] = sum[k](f32(ids[i + j - 1] == k) * w[k, j]) if j > 0 else 0"}))));
 
   CHECK(!becomes_gather(
       one_hot_design("i64", "[[1, 2], [3, inf], [5, 6], [7, 8]]", {from_two, product, "y = z"})));
