@@ -174,25 +174,29 @@ class DistanceLowering {
     return distinct.size();
   }
 
+  /// Whole tiles, whose rows are at fixed distances and so share one address register, then single rows.
   void add_tiles(const Expr& term, const ProductBlock& block) {
     const Dim first_panel = floor_div(block.columns.first, width_);
-    const Ranges tiles = {
-        {panel_.index, poly(first_panel), poly(first_panel + ceil_div(block.columns.count, width_))},
-        {module_.fresh_index("tile"), poly(0), poly(ceil_div(block.rows.count, tile_rows_))}};
+    const Range panel{panel_.index, poly(first_panel),
+                      poly(first_panel + ceil_div(block.columns.count, width_))};
+    const Dim column = (Dim::index(panel_.index) - first_panel) * width_ + Dim::index(lane_.index);
+    const auto add_each = [&](const Range& tiles, int64_t height) {
+      builder_.loops(Ranges{tiles}, [&] {
+        const Dim top = Dim::index(tiles.index) * height;
+        std::vector<Expr> terms;
+        for (int64_t n = 0; n < height; ++n) {
+          terms.push_back(
+              substitute_indices(term, {{row_.index, *as_dim(row_.begin) + block.rows.first + top + n}}));
+        }
+        builder_.vector_loop(lanes_, [&] { add_tile(terms, block.sums, top, column); });
+      });
+    };
+    const Dim whole = floor_div(block.rows.count, tile_rows_);
     builder_.start_nest(nest_.target->slot);
-    builder_.loops(tiles, [&] {
-      const Dim top = Dim::index(tiles[1].index) * tile_rows_;
-      std::vector<Expr> terms;
-      for (int64_t n = 0; n < tile_rows_; ++n) {
-        // The last tile repeats the last row.
-        const Range row{module_.fresh_index(stem_of(row_.index)), row_.begin, row_.end};
-        builder_.add(
-            {Bind{row.index, min(*as_dim(row_.begin) + block.rows.first + top + n, *as_dim(row_.end) - 1)}});
-        builder_.enter(row);
-        terms.push_back(substitute_indices(term, {{row_.index, Dim::index(row.index)}}));
-      }
-      const Dim column = (Dim::index(panel_.index) - first_panel) * width_ + Dim::index(lane_.index);
-      builder_.vector_loop(lanes_, [&] { add_tile(terms, block.sums, top, column); });
+    builder_.loops(Ranges{panel}, [&] {
+      add_each({module_.fresh_index("tile"), poly(0), poly(whole)}, tile_rows_);
+      if (mod(count_of(pairs_.rows, builder_.facts()), tile_rows_) != 0)
+        add_each({module_.fresh_index("row"), poly(whole * tile_rows_), poly(block.rows.count)}, 1);
     });
   }
 

@@ -75,6 +75,14 @@ HDFG_INLINE void store(void* to, V value) {
 template <class V>
 HDFG_INLINE auto half_of(V whole, int which) {
   using Half = Native<ElementOf<V>, kLanesOf<V> / 2>;
+#if defined(__AVX512F__) && __GNUC__ >= 12
+  // GCC takes the halves of so wide a register through the stack.
+  if constexpr (sizeof(V) == 64) {
+    const auto words = Native<float, 16>(whole);
+    return Half(which == 0 ? __builtin_shufflevector(words, words, 0, 1, 2, 3, 4, 5, 6, 7)
+                           : __builtin_shufflevector(words, words, 8, 9, 10, 11, 12, 13, 14, 15));
+  }
+#endif
   return load<Half>(reinterpret_cast<const char*>(&whole) + which * sizeof(Half));
 }
 
