@@ -84,8 +84,9 @@ TEST_CASE("channels stay where they are if moving them would not pay") {
        "y = nn.conv(x, w, padding=2, groups=16)"},
       {{"x: input f32[1, 16, 9]", "w: param f32[16, 16, 1]", "y: output f32[1, 16, 9]"},
        "y = nn.conv(nn.relu(nn.conv(x, w)), w)"}};
-  for (const auto& [args, statement] : designs) {
-    CAPTURE(statement);
+  for (const auto& design : designs) {
+    CAPTURE(design.second);
+    const auto& [args, statement] = design;
     const Program program = network_of(args, {statement});
     CHECK(put_channels_last(program).top == program.top);
   }
