@@ -26,11 +26,12 @@ graphviz_deps = [dependency('libcgraph', include_type: 'system'), dependency('li
 cli11_dep = dependency('CLI11', include_type: 'system')
 root_include = include_directories('.')
 
-# The library, the op configs, the run-time headers and hdfg-run's Python driver are compiled in.
+# The library, the op configs, the run-time headers, the viewer and hdfg-run's Python driver are compiled in.
 resource_files = []
 subdir('templates')
 subdir('configs')
 subdir('translator/runtime')
+subdir('visualize/viewer')
 resource_files += files('translator/run/driver.py')
 
 subdir('hdfg')

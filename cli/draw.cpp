@@ -1,10 +1,14 @@
 // hdfg-draw: a design as a diagram.
 #include "visualize/draw.h"
 
-#include "cli/design_options.h"
+#include <filesystem>
+
 #include "cli/keep_options.h"
+#include "cli/plan_options.h"
 #include "frontends/import/import.h"
 #include "frontends/import/outline.h"
+#include "hdfg/names.h"
+#include "translator/report/stand_ins.h"
 
 namespace hdfg {
 namespace {
@@ -12,40 +16,112 @@ namespace {
 struct Options {
   DesignOptions design;
   KeepOptions keep;
+  PlanOptions plan;
   std::string output;
+  std::string focus;
+  std::string direction = "TB";
+  std::string colour;
+  bool full = false;
   bool flat = false;
+  bool optimized = false;
+  bool memory = false;
+  bool legend = false;
+  bool no_params = false;
+  bool no_state = false;
 };
 
-std::string draw_outline(const Options& options, const Error& import_error, DiagramFormat format) {
+void refuse_together(std::string_view option,
+                     std::initializer_list<std::pair<std::string_view, bool>> others) {
+  for (const auto& [other, is_given] : others) {
+    if (is_given) throw UsageError(fmt::format("{} cannot be used with {}", other, option));
+  }
+}
+
+void refuse_conflicts(const Options& options) {
+  const bool keeps = !options.keep.components.empty();
+  const bool has_depth = options.keep.depth.has_value();
+  if (options.full) refuse_together("--full", {{"--depth", has_depth}});
+  if (options.optimized) refuse_together("--optimized", {{"--keep", keeps}, {"--flat", options.flat}});
+  if (!options.memory) return;
+  refuse_together("--memory", {{"--keep", keeps},
+                               {"--depth", has_depth},
+                               {"--flat", options.flat},
+                               {"--focus", !options.focus.empty()},
+                               {"--color-by", !options.colour.empty()}});
+}
+
+/// All that needs no design.
+PictureOptions picture_options(const Options& options) {
+  const std::optional<Direction> direction = direction_named(options.direction);
+  if (!direction)
+    throw UsageError(fmt::format("--rankdir takes TB, LR, BT or RL, not '{}'", options.direction));
+  const std::string colour = lower_case(options.colour);
+  if (!colour.empty() && colour != "ops" && colour != "bytes")
+    throw UsageError(fmt::format("--color-by takes ops or bytes, not '{}'", options.colour));
+  return {.fits = !options.full && !options.flat && !options.keep.depth && options.keep.components.empty(),
+          .flat = options.flat,
+          .focus = options.focus,
+          .direction = *direction,
+          .colour = colour.empty() ? std::nullopt
+                                   : std::optional(colour == "ops" ? Measure::Operations : Measure::Bytes),
+          .has_legend = options.legend,
+          .hides_params = options.no_params,
+          .hides_state = options.no_state};
+}
+
+/// `main` says nothing, so the file names such a design.
+std::string title_of(const Program& program, const DesignOptions& design) {
+  const std::string& component = program.top->signature().component;
+  return component == "main" ? identifier_from_stem(std::filesystem::path(design.path()).stem().string())
+                             : component;
+}
+
+Picture draw_outline(const Options& options, PictureOptions picture, const Error& import_error,
+                     DiagramFormat format) {
   const importing::Model model =
       importing::read_model(options.design.path(), options.design.import_options());
   options.design.warn({import_error.diagnostic()});
   print_message("note: the model is drawn as its file describes it, with each operator as one block\n");
   const Program program = importing::outline(model);
-  FlattenOptions opening = options.keep.resolve(program);
-  opening.keep = [chosen = opening.keep](const Graph& callee) {
+  picture.opening = options.keep.resolve(program);
+  picture.opening.keep = [chosen = picture.opening.keep](const Graph& callee) {
     return importing::is_opaque(callee) || (chosen && chosen(callee));
   };
-  const auto label = [&](const Value& value) { return importing::outline_label(model, value); };
-  return draw(flatten(program, opening), {.depth = 0, .flat = options.flat, .labeller = label}, format);
+  picture.title = title_of(program, options.design);
+  picture.labeller = [&](const Value& value) { return importing::outline_label(model, value); };
+  return make_picture(program, picture, format);
 }
 
-std::string draw_design(const Options& options, DiagramFormat format) {
+Picture draw_design(const Options& options, DiagramFormat format) {
+  PictureOptions picture = picture_options(options);
+  if (options.optimized || options.memory) picture.optimized = options.plan.target(options.design);
   Program program;
   try {
     program = options.design.load();
   } catch (const importing::NotImportable& error) {
-    return draw_outline(options, error, format);
+    if (picture.optimized || picture.colour) throw;
+    return draw_outline(options, picture, error, format);
   }
-  return draw(flatten(program, options.keep.resolve(program)), {.depth = 0, .flat = options.flat}, format);
+  const report::Setting setting = options.plan.setting(program);
+  picture.title = title_of(program, options.design);
+  if (options.memory) return {draw_memory(program, *picture.optimized, setting, picture.title, format)};
+  picture.opening = options.keep.resolve(program);
+  picture.sizes = setting.sizes;
+  Picture made = make_picture(program, picture, format);
+  if (options.optimized && !report::params_without_values(program).empty())
+    made.notes.emplace_back(
+        "params that have no value were made up, and a number in an equation may come from one");
+  return made;
 }
 
 void run(const Options& options) {
-  require_extension(options.output, {".dot", ".svg", ".png", ".pdf"});
-  const DiagramFormat format = diagram_format(extension_of(options.output)).value_or(DiagramFormat::Dot);
-  const std::string diagram = draw_design(options, format);
-  if (options.output.empty()) return print_result(diagram);
-  options.design.write(options.output, diagram);
+  require_extension(options.output, {".dot", ".svg", ".png", ".pdf", ".html"});
+  refuse_conflicts(options);
+  const Picture picture =
+      draw_design(options, diagram_format(extension_of(options.output)).value_or(DiagramFormat::Dot));
+  for (const std::string& note : picture.notes) print_message("note: " + note + "\n");
+  if (options.output.empty()) return print_result(picture.bytes);
+  options.design.write(options.output, picture.bytes);
 }
 
 }  // namespace
@@ -53,13 +129,31 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   hdfg::Options options;
-  hdfg::Command command("hdfg-draw", "Draws a design, with each instance as a cluster inside its parent's.",
-                        "  hdfg-draw lenet.yaml -o lenet.svg\n"
-                        "  hdfg-draw lenet.yaml --depth 1 | dot -Tpng > lenet.png\n");
-  command.option({"-o,--output", "FILE", "Write .dot, .svg, .png or .pdf, instead of printing DOT"},
+  hdfg::Command command(
+      "hdfg-draw",
+      "Draws a design, with each instance as a cluster inside its parent's. A large one is\n"
+      "drawn to a depth that can be read.",
+      "  hdfg-draw lenet.yaml -o lenet.svg\n"
+      "  hdfg-draw lenet.yaml --depth 0 --rankdir LR --color-by ops -o lenet.pdf\n"
+      "  hdfg-draw bert.onnx -o bert.html\n");
+  command.option({"-o,--output", "FILE", "Write .dot, .svg, .png, .pdf or .html, instead of printing DOT"},
                  options.output);
+  command.group("What to draw");
   options.keep.declare(command);
+  command.flag("--full", "Open everything, however large", options.full);
+  command.option({"--focus", "SCOPE", "Draw only this instance: block1/attention"}, options.focus);
   command.flag("--flat", "Draw no clusters for instances", options.flat);
+  command.flag("--optimized", "Draw the graph after the passes of cpp, with its kernels as clusters",
+               options.optimized);
+  command.flag("--memory", "Chart the kernel's arena: offset against time", options.memory);
+  command.flag("--no-params", "Hide params and constants", options.no_params);
+  command.flag("--no-state", "Hide state and its feedback", options.no_state);
+  command.group("How it looks");
+  command.option({"--rankdir", "DIRECTION", "TB (top to bottom), LR, BT or RL"}, options.direction);
+  command.option({"--color-by", "MEASURE", "Colour by work: ops or bytes"}, options.colour);
+  command.flag("--legend", "Add a legend", options.legend);
+  command.group("For --optimized, --memory and costs");
+  options.plan.declare(command);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

@@ -3,7 +3,14 @@ cli_deps = [frontends_dep, translator_dep, dependency('threads')]
 # Parsing options takes no time, and CLI11 is slow to optimise.
 cli_lib = static_library(
   'cli',
-  files('command.cpp', 'design_options.cpp', 'given_tensor.cpp', 'keep_options.cpp', 'pass_options.cpp'),
+  files(
+    'command.cpp',
+    'design_options.cpp',
+    'given_tensor.cpp',
+    'keep_options.cpp',
+    'pass_options.cpp',
+    'plan_options.cpp',
+  ),
   dependencies: cli_deps + [cli11_dep],
   cpp_args: '-DHDFG_VERSION="@0@"'.format(meson.project_version()),
   override_options: ['optimization=0'],

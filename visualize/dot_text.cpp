@@ -14,9 +14,10 @@ class DotWriter {
 
   std::string write() && {
     text_ = fmt::format("digraph {} {{\n", agnameof(root_));
-    line(1, "graph" + attributes(AGRAPH, nullptr));
-    line(1, "node" + attributes(AGNODE, nullptr));
-    line(1, "edge" + attributes(AGEDGE, nullptr));
+    for (const auto& [word, kind] : {std::pair{"graph", AGRAPH}, {"node", AGNODE}, {"edge", AGEDGE}}) {
+      const std::string defaults = attributes(kind, nullptr);
+      if (!defaults.empty()) line(1, word + defaults);
+    }
     write_members(root_, 1);
     for (Agnode_t* node = agfstnode(root_); node != nullptr; node = agnxtnode(root_, node)) {
       for (Agedge_t* edge = agfstout(root_, node); edge != nullptr; edge = agnxtout(root_, edge)) {
@@ -33,9 +34,15 @@ class DotWriter {
   std::string attributes(int kind, void* object) const {
     std::string list;
     for (Agsym_t* key = agnxtattr(root_, kind, nullptr); key != nullptr; key = agnxtattr(root_, kind, key)) {
-      const std::string_view value = object != nullptr ? agxget(object, key) : key->defval;
+      char* const stored = object != nullptr ? agxget(object, key) : key->defval;
+      const std::string_view value = stored;
       if (value == (object != nullptr ? key->defval : "")) continue;
-      list += fmt::format("{}{}=\"", list.empty() ? " [" : ", ", key->name);
+      list += fmt::format("{}{}=", list.empty() ? " [" : ", ", key->name);
+      if (aghtmlstr(stored) != 0) {
+        list += fmt::format("<{}>", value);
+        continue;
+      }
+      list += '"';
       for (const char c : value) list.append(c == '"' ? "\\" : "") += c;
       list += '"';
     }

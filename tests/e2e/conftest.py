@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "manual")
+pytest.register_assert_rewrite("browser", "drawings", "harness", "manual")
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,8 @@
 """A model that cannot be imported is drawn as its file describes it."""
 
+import json
 import re
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,14 +34,19 @@ def unsupported():
 def drawn(*words):
     """The labels of the clusters, and the edges as pairs of labels."""
     dot = hdfg("draw", *words).stdout
+    laid_out = json.loads(subprocess.check_output(["dot", "-Tjson"], input=dot, encoding="utf-8"))
 
-    def text(label):
-        return re.sub(r"\\[nl]", " ", label).replace('\\"', '"').strip()
+    def text(item):
+        """Without a block's ports, and the colon before a type."""
+        ports = re.findall(r'PORT="\w+"[^>]*><FONT[^>]*>([^<]*)', item["label"])
+        rows = [step["text"] for step in item["_ldraw_"] if step["op"] == "T" and step["text"] not in ports]
+        return " ".join(rows) if item["label"].startswith("<TABLE") else " ".join(rows).replace(": ", " ")
 
-    label = r'label="((?:\\.|[^"\\])*)"'
-    vertices = {name: text(words) for name, words in re.findall(rf"(n\d+) \[.*?{label}", dot)}
-    clusters = [text(words) for words in re.findall(rf"subgraph .*\n.*?{label}", dot)]
-    return clusters, {(vertices[a], vertices[b]) for a, b in re.findall(r"(n\d+) -> (n\d+)", dot)}
+    objects = laid_out["objects"]
+    clusters = [text(item) for item in objects if "nodes" in item]
+    return clusters, {
+        (text(objects[edge["tail"]]), text(objects[edge["head"]])) for edge in laid_out["edges"]
+    }
 
 
 def test_it_shows_what_the_file_says_and_no_more():

@@ -1,1 +1,1 @@
-test_binaries += {'visualize': files('draw_test.cpp')}
+test_binaries += {'visualize': files('draw_test.cpp', 'fitting_test.cpp')}

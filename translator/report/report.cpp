@@ -97,7 +97,10 @@ class StepLister {
   std::vector<Work> work_;  ///< Of the whole, then of each kernel.
 };
 
-KernelPlan kernel_plan(const cpp::Plan& plan, const Setting& setting) {
+}  // namespace
+
+KernelPlan plan_kernel(const Program& program, const TranslateOptions& target, const Setting& setting) {
+  const cpp::Plan plan = cpp::plan_for_cpp(with_stand_ins(program), *with_config(target).config, target);
   const Module& module = plan.module;
   StepLister steps(plan, setting.sizes);
   const MemoryPlan memory = plan_memory(module);
@@ -115,15 +118,12 @@ KernelPlan kernel_plan(const cpp::Plan& plan, const Setting& setting) {
           use.no_reuse_bytes,    use.state_bytes,    use.constant_bytes, use.prepared_bytes};
 }
 
-}  // namespace
-
 Report make_report(const Program& program, const TranslateOptions& target, const Setting& setting,
                    std::vector<Diagnostic>& warnings) {
   const Program flat = flatten(program);
   Report report{setting, tensor_rows(*flat.top, setting.sizes), instance_rows(*flat.top, setting.sizes), {}};
   try {
-    report.plan =
-        kernel_plan(cpp::plan_for_cpp(with_stand_ins(program), *with_config(target).config, target), setting);
+    report.plan = plan_kernel(program, target, setting);
   } catch (const Error& error) {
     warnings.push_back(error.diagnostic());
     warnings.back().main.message.insert(0, "the report has no schedule: ");

@@ -72,6 +72,10 @@ struct Report {
   std::optional<KernelPlan> plan;  ///< Absent if the target refuses the design.
 };
 
+/// Needs no weights. Throws Error where the target refuses the design.
+[[nodiscard]] KernelPlan plan_kernel(const Program& program, const TranslateOptions& target,
+                                     const Setting& setting);
+
 /// Needs no weights. Where the target refuses the design, adds its reason to `warnings`.
 [[nodiscard]] Report make_report(const Program& program, const TranslateOptions& target,
                                  const Setting& setting, std::vector<Diagnostic>& warnings);

@@ -6,19 +6,25 @@
 
 namespace hdfg::report {
 
+std::vector<Variable> params_without_values(const Program& program) {
+  std::vector<Variable> variables = variables_of(*program.top);
+  std::erase_if(variables, [&](const Variable& variable) {
+    return !is_param(variable.port->kind) ||
+           !std::holds_alternative<std::monostate>(variable.port->initial) ||
+           program.values.contains(variable.name);
+  });
+  return variables;
+}
+
 Program with_stand_ins(Program program) {
   constexpr int64_t kMostGibibytes = 2;
-  std::vector<Variable> missing;
+  const std::vector<Variable> missing = params_without_values(program);
   double bytes = 0;
-  for (const Variable& variable : variables_of(*program.top)) {
-    if (!is_param(variable.port->kind) || !std::holds_alternative<std::monostate>(variable.port->initial) ||
-        program.values.contains(variable.name))
-      continue;
+  for (const Variable& variable : missing) {
     if (!constant_sizes(variable.shape)) {
       throw Error(variable.port->at, "the size of param '{}' is open; give --dim {}=SIZE", variable.name,
                   *symbols_of(variable).begin());
     }
-    missing.push_back(variable);
     bytes += bytes_of(variable.type, variable.shape, {});
   }
   if (bytes > static_cast<double>(kMostGibibytes << 30))
