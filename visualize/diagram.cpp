@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "hdfg/callee_state.h"
 #include "hdfg/names.h"
 #include "hdfg/print/edge_names.h"
 #include "hdfg/print/statement.h"
@@ -249,6 +250,7 @@ class DiagramBuilder {
     for (const ValueId output : node.outputs)
       add_edge(vertex, add_tensor(output, VertexRole::Local, cluster, node.at));
     if (call == nullptr) return;
+    diagram_.vertices[vertex].about.has_state = has_state_(*call->callee);
     auto input = node.inputs.begin();
     auto output = node.outputs.begin();
     for (const Port& port : call->callee->arguments) {
@@ -389,6 +391,7 @@ class DiagramBuilder {
   std::map<ValueId, Tensor> constants_;
   std::multimap<ValueId, const Port*> outputs_;
   std::set<Diagram::Edge> edges_;
+  CalleeState has_state_;
   Diagram diagram_;
 };
 

@@ -30,6 +30,7 @@ struct Diagram {
     Location at = {};
     std::vector<Port> ports = {};
     std::optional<report::Work> work = {};  ///< A tensor's is its size.
+    bool has_state = false;                 ///< It holds or reads state that the diagram does not show.
     Label requirements = {};                ///< An instance's checks of sizes.
   };
 

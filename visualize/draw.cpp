@@ -58,10 +58,9 @@ class PictureMaker {
     Diagram diagram =
         options_.optimized ? optimized_diagram(program) : design_diagram(focus.program, !focus.rest.empty());
     const std::string& scope = options_.optimized ? focus.scope : focus.rest;
-    if (!scope.empty()) {
-      diagram = focused_on(std::move(diagram), scope);
-      diagram.clusters[Diagram::kTop].about = {};
-    }
+    if (!scope.empty()) diagram = focused_on(std::move(diagram), scope);
+    if (options_.optimized && diagram.vertices.empty())
+      throw Error({}, "the passes have left no equation of '{}'; focus on the instance around it", scope);
     diagram.clusters[Diagram::kTop].label = focus.title;
     return diagram;
   }

@@ -29,7 +29,8 @@ struct Member {
   Sort sort;
   std::vector<size_t> sources = {};  ///< Other members.
   std::vector<size_t> readers = {};
-  size_t home = kNowhere;  ///< The cluster that will hold it.
+  bool is_carried = false;  ///< Into a loop or out of it, which must show.
+  size_t home = kNowhere;   ///< The cluster that will hold it.
 };
 using Body = std::vector<Member>;
 
@@ -65,6 +66,12 @@ std::vector<Body> bodies_of(const Diagram& diagram, const ClusterTree& tree) {
       const size_t cluster = diagram.vertices[vertex].cluster;
       return cluster == common ? vertex_members[vertex] : cluster_members[tree.child_toward(common, cluster)];
     };
+    for (const size_t end : {edge.from, edge.to}) {
+      const size_t cluster = diagram.vertices[end].cluster;
+      if (edge.role == Diagram::Edge::Role::Feedback &&
+          diagram.clusters[cluster].role == Diagram::Cluster::Role::Control)
+        bodies[cluster][vertex_members[end]].is_carried = true;
+    }
     bodies[common][member_of(edge.from)].readers.push_back(member_of(edge.to));
     bodies[common][member_of(edge.to)].sources.push_back(member_of(edge.from));
   }
@@ -185,9 +192,11 @@ class BodyGrouper {
     const Member& first = step(stretch.first);
     const std::string kinds = tally(stretch.first, stretch.first + stretch.period);
     const std::string times = stretch.count == 1 ? "" : counted(stretch.count, "× ");
-    Diagram::Label label = stretch.period == 1
-                               ? Diagram::Label{times + (kinds == "equation" ? title(first) : kinds)}
-                               : Diagram::Label{times + counted(stretch.period, "steps"), kinds};
+    Diagram::Label label =
+        stretch.period == 1
+            ? Diagram::Label{kinds == "equation" ? counted(stretch.count, "equations like ") + title(first)
+                                                 : times + kinds}
+            : Diagram::Label{times + counted(stretch.period, "steps"), kinds};
     label.push_back(name_of(first) + " … " + name_of(step(stretch.first + stretch.length() - 1)));
     return add_group(std::move(label), about(first).at, parent);
   }
@@ -232,7 +241,7 @@ class BodyGrouper {
   void follow_steps() {
     std::vector<std::pair<size_t, size_t>> moves;
     for (Member& member : body_) {
-      if (member.sort == Member::Sort::Argument) member.home = cluster_;
+      if (member.sort == Member::Sort::Argument || member.is_carried) member.home = cluster_;
       if (member.home == kNowhere) continue;
       for (const size_t other : member.sources) moves.emplace_back(other, member.home);
       for (const size_t other : member.readers) moves.emplace_back(other, member.home);
@@ -248,25 +257,31 @@ class BodyGrouper {
     }
   }
 
-  /// Where many tensors leave one group or come from nowhere, they become a group too.
+  /// The step that a member comes from or else goes to, or the group beside the member that holds that step.
+  [[nodiscard]] std::string anchor_of(const Member& member) const {
+    for (const std::vector<size_t>* others : {&member.sources, &member.readers}) {
+      const auto step =
+          std::ranges::find(*others, Member::Sort::Step, [&](size_t other) { return body_[other].sort; });
+      if (step == others->end()) continue;
+      const std::string_view side = others == &member.sources ? "from" : "to";
+      const size_t home = body_[*step].home;
+      return home == member.home || tree_.common(home, member.home) != member.home
+                 ? fmt::format("{} step {}", side, *step)
+                 : fmt::format("{} group {}", side, tree_.child_toward(member.home, home));
+    }
+    return "";
+  }
+
+  /// Many tensors with one anchor become a group too, and so do many inputs or outputs.
   void bundle_loose_members() {
-    std::map<std::tuple<size_t, size_t, std::string_view>, std::vector<size_t>> bundles;
+    std::map<std::tuple<size_t, std::string, std::string_view>, std::vector<size_t>> bundles;
     for (size_t n = 0; n < body_.size(); ++n) {
       Member& member = body_[n];
-      const bool is_unused = member.home == kNowhere;
-      if (is_unused) member.home = cluster_;
+      if (member.home == kNowhere) member.home = cluster_;
       if (member.sort == Member::Sort::Step) continue;
-      const std::string_view what = plural_of(member);
-      if (is_unused || (member.sort == Member::Sort::Argument && member.sources.empty())) {
-        bundles[{member.home, kNowhere, what}].push_back(n);
-        continue;
-      }
-      const std::vector<size_t>& others =
-          member.sort == Member::Sort::Param || member.sources.empty() ? member.readers : member.sources;
-      const size_t origin = others.empty() ? kNowhere : body_[others.front()].home;
-      if (origin != kNowhere && tree_.depth(origin) > tree_.depth(member.home) &&
-          tree_.common(origin, member.home) == member.home)
-        bundles[{member.home, tree_.child_toward(member.home, origin), what}].push_back(n);
+      bundles[{member.home, member.sort == Member::Sort::Argument ? "" : anchor_of(member),
+               plural_of(member)}]
+          .push_back(n);
     }
     for (const auto& [key, members] : bundles) {
       if (members.size() <= kMostLooseTensors) continue;
@@ -278,9 +293,13 @@ class BodyGrouper {
     }
   }
 
-  [[nodiscard]] static std::string_view plural_of(const Member& member) {
-    if (member.sort == Member::Sort::Argument) return member.sources.empty() ? "inputs" : "outputs";
-    return member.sort == Member::Sort::Param ? "params" : "tensors";
+  [[nodiscard]] std::string_view plural_of(const Member& member) const {
+    switch (member.is_cluster ? Diagram::Vertex::Role::Param : diagram_.vertices[member.id].role) {
+      case Diagram::Vertex::Role::Input: return "inputs";
+      case Diagram::Vertex::Role::Output: return "outputs";
+      case Diagram::Vertex::Role::State: return "states";
+      default: return member.sort == Member::Sort::Param ? "params" : "tensors";
+    }
   }
 
   Diagram& diagram_;

@@ -99,7 +99,7 @@ std::vector<bool> find_params(const Diagram& diagram) {
   };
   // What a loop computes may depend on its index.
   std::vector<bool> varies = vertices_where(diagram, [&](const Diagram::Vertex& vertex) {
-    return vertex.role == Input || vertex.role == State ||
+    return vertex.role == Input || vertex.role == State || vertex.about.has_state ||
            (!is_given(vertex) && diagram.clusters[vertex.cluster].role == Diagram::Cluster::Role::Control);
   });
   spread(diagram, true, varies);
@@ -131,6 +131,18 @@ Diagram without_unused_constants(Diagram diagram) {
 Diagram without_state(Diagram diagram) {
   const std::vector<bool> stays = vertices_where(
       diagram, [](const Diagram::Vertex& vertex) { return vertex.role != Diagram::Vertex::Role::State; });
+  std::set<std::string> names;
+  for (size_t n = 0; n < stays.size(); ++n) {
+    if (!stays[n]) names.insert(diagram.vertices[n].about.name);
+  }
+  for (const Diagram::Edge& edge : diagram.edges) {
+    if (!stays[edge.from] || !stays[edge.to])
+      diagram.vertices[stays[edge.to] ? edge.to : edge.from].about.has_state = true;
+  }
+  // A loop carries versions of the state.
+  std::erase_if(diagram.edges, [&](const Diagram::Edge& edge) {
+    return edge.role == Diagram::Edge::Role::Feedback && names.contains(diagram.vertices[edge.to].about.name);
+  });
   return pruned(std::move(diagram), stays);
 }
 
@@ -155,15 +167,25 @@ Diagram focused_on(Diagram diagram, const std::string& scope) {
     if (vertex.role == Local && is_written[n] && is_read_outside[n]) vertex.role = Output;
     if ((vertex.role == Local || vertex.role == Output) && !is_written[n]) vertex.role = Input;
   }
+  // The instance becomes the top, and the clusters around it go.
+  diagram.clusters[Diagram::kTop].about = {};
   for (Diagram::Cluster& cluster : std::span(diagram.clusters).subspan(1)) {
-    const bool is_instance = cluster.role == Diagram::Cluster::Role::Instance;
-    if (is_instance && is_in_scope(scope, cluster.about.scope)) cluster.role = Diagram::Cluster::Role::Group;
+    if (cluster.role == Diagram::Cluster::Role::Kernel ||
+        !(cluster.about.scope.empty() || is_in_scope(scope, cluster.about.scope)))
+      continue;
+    const bool is_own = cluster.about.scope == scope;
+    if (is_own && cluster.role == Diagram::Cluster::Role::Control) continue;
+    if (is_own)
+      diagram.clusters[Diagram::kTop].about = {
+          .signature = cluster.about.signature, .at = cluster.about.at, .work = cluster.about.work};
+    cluster.role = Diagram::Cluster::Role::Group;
   }
   return without_groups(pruned(std::move(diagram), stays));
 }
 
 Diagram::Vertex block_of(const Diagram::Cluster& cluster) {
-  const bool is_group = cluster.role == Diagram::Cluster::Role::Group;
+  const bool is_group =
+      cluster.role == Diagram::Cluster::Role::Group || cluster.role == Diagram::Cluster::Role::Control;
   return {is_group ? Diagram::Vertex::Role::Group : Diagram::Vertex::Role::Call, cluster.label,
           cluster.parent, cluster.about};
 }
@@ -180,12 +202,22 @@ Diagram collapsed(Diagram diagram, const std::vector<bool>& is_closed) {
   std::vector<bool> stays(stand_ins.size(), true);
   for (size_t n = stand_ins.size(); n-- > 0;) {
     const size_t closed = outermost[diagram.vertices[n].cluster];
+    const bool has_state =
+        diagram.vertices[n].role == Diagram::Vertex::Role::State || diagram.vertices[n].about.has_state;
     if (closed != kDropped && blocks[closed] == kDropped) {
       blocks[closed] = n;
       diagram.vertices[n] = block_of(diagram.clusters[closed]);
     }
     stand_ins[n] = closed == kDropped ? n : blocks[closed];
     stays[n] = stand_ins[n] == n;
+    if (has_state) diagram.vertices[stand_ins[n]].about.has_state = true;
+  }
+  // An instance need not read all its arguments.
+  for (const size_t block : blocks) {
+    for (const Diagram::Port& port :
+         block == kDropped ? std::vector<Diagram::Port>() : diagram.vertices[block].about.ports) {
+      if (!port.is_output) diagram.edges.push_back({port.tensor, block, Diagram::Edge::Role::Data});
+    }
   }
   std::set<Diagram::Edge> seen;
   for (Diagram::Edge& edge : diagram.edges) edge = {stand_ins[edge.from], stand_ins[edge.to], edge.role};

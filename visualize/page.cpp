@@ -70,11 +70,10 @@ class PageWriter {
     Json items = Json::array();
     for (size_t n = 0; n < diagram_.clusters.size(); ++n) {
       const Diagram::Cluster& cluster = diagram_.clusters[n];
-      const bool can_close = n != Diagram::kTop && cluster.role != Diagram::Cluster::Role::Control;
       Json& item = items.emplace_back(item_of(block_of(cluster)));
       item["frame"] = look_json(look_of(cluster, tree.depth(n), style_));
       item["isOpen"] = !is_closed[n];
-      if (!can_close) item.erase("look");
+      if (n == Diagram::kTop) item.erase("look");
     }
     for (size_t n = 0; n < diagram_.vertices.size(); ++n) {
       items.push_back(item_of(diagram_.vertices[n]));
@@ -112,8 +111,7 @@ class PageWriter {
     Diagram kinds;
     for (const Diagram::Vertex& vertex : diagram_.vertices) kinds.vertices.push_back({vertex.role, {}, 0});
     for (const Diagram::Cluster& cluster : std::span(diagram_.clusters).subspan(1)) {
-      if (cluster.role != Diagram::Cluster::Role::Control)
-        kinds.vertices.push_back({block_of(cluster).role, {}, 0});
+      kinds.vertices.push_back({block_of(cluster).role, {}, 0});
     }
     Json looks = Json::array();
     for (const Look& look : style_.heat ? scale_of(*style_.heat) : std::vector<Look>())

@@ -44,7 +44,9 @@ std::vector<bool> closed_in(const Diagram& diagram, const View& view) {
     const Diagram::Cluster& cluster = diagram.clusters[n];
     const bool is_level = cluster.role == Instance || cluster.role == Kernel;
     levels[n] = levels[cluster.parent] + (is_level ? 1 : 0);
-    is_closed[n] = is_level ? levels[n] > view.depth : cluster.role == Group && view.is_folded;
+    is_closed[n] = is_level                ? levels[n] > view.depth
+                   : cluster.role == Group ? view.is_folded
+                                           : view.closes_blocks;
   }
   return is_closed;
 }
@@ -55,7 +57,7 @@ size_t visible_count(const Diagram& diagram, const View& view) {
   size_t count = members[Diagram::kTop];
   for (size_t n = 1; n < members.size(); ++n) {
     is_hidden[n] = is_hidden[n] || is_hidden[diagram.clusters[n].parent];
-    if (!is_hidden[n]) count = count + members[n] - 1;
+    if (!is_hidden[n]) count += members[n];
   }
   return count;
 }
@@ -65,6 +67,7 @@ View fitted_view(const Diagram& diagram, size_t budget) {
   if (!with_params.is_folded) return with_params;
   const Diagram lean = without_params(diagram);
   View view = deepest_view(lean, budget);
+  view.closes_blocks = visible_count(lean, view) > budget;
   view.hides_params =
       visible_count(diagram, view) > std::max(visible_count(lean, view), budget / kSparseShare);
   return view;
@@ -80,8 +83,7 @@ std::vector<bool> closed_beyond(const Diagram& diagram, size_t budget) {
   size_t count = members[Diagram::kTop];
   for (const size_t n : order) {
     const Diagram::Cluster& cluster = diagram.clusters[n];
-    is_closed[n] = is_closed[cluster.parent] ||
-                   (cluster.role != Diagram::Cluster::Role::Control && count + members[n] > budget);
+    is_closed[n] = is_closed[cluster.parent] || count + members[n] > budget;
     if (!is_closed[n]) count += members[n];
   }
   return is_closed;

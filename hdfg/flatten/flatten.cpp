@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
+#include "hdfg/callee_state.h"
 #include "hdfg/flatten/known_checks.h"
 #include "hdfg/flatten/map_axis.h"
 #include "hdfg/names.h"
@@ -33,12 +33,11 @@ class Callees {
 
  private:
   using Key = std::pair<const Graph*, int>;
-  bool has_state(const Graph& graph);
 
   const FlattenOptions& options_;
   std::map<Key, int64_t> sizes_;
   std::map<Key, Graph> flat_;
-  std::unordered_map<const Graph*, bool> has_state_;
+  CalleeState has_state_;
 };
 
 /// Builds the result from the top down, so that each node is written once, however deep its instance is.
@@ -261,21 +260,12 @@ int64_t Callees::flat_size(const Graph& graph, int depth) {
   return sizes_[{&graph, depth}] = std::min(size, kMostNodes + 1);
 }
 
-bool Callees::has_state(const Graph& graph) {
-  if (const auto found = has_state_.find(&graph); found != has_state_.end()) return found->second;
-  bool found = std::ranges::find(graph.variables, Kind::State, &Port::kind) != graph.variables.end();
-  for_each_node(graph.nodes, [&](const Node& node) {
-    found = found || (node.as<Call>() != nullptr && has_state(*node.as<Call>()->callee));
-  });
-  return has_state_[&graph] = found;
-}
-
 std::optional<Graph> Callees::expand(const Node& node, int depth) {
   const Call& call = *node.as<Call>();
   const Key key(call.callee.get(), depth);
   auto flat = flat_.find(key);
   if (flat == flat_.end()) flat = flat_.emplace(key, Flattener(*this).run(*call.callee, depth)).first;
-  return map_call(flat->second, node, [&](const Graph& callee) { return has_state(callee); });
+  return map_call(flat->second, node, std::ref(has_state_));
 }
 
 }  // namespace

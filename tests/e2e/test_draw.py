@@ -49,7 +49,7 @@ def test_a_large_design_says_what_is_left_out():
     path = design(["x: input f32", "y: output f32"], body)
     done = hdfg("draw", path, "-o", "picture.svg")
     assert "with long bodies folded" in done.stderr
-    assert "3,000 × y = y * x + 1" in texts_in(Path("picture.svg").read_text(encoding="utf-8"))
+    assert "3,000 equations like y = y * x + 1" in texts_in(Path("picture.svg").read_text(encoding="utf-8"))
     whole = hdfg("draw", path, "--full")
     assert whole.stderr == ""
     assert whole.stdout.count("y = y * x + 1") == 3000
@@ -68,9 +68,8 @@ def test_the_memory_chart_shows_the_reports_plan():
     assert len(boxes) == len(buffers) > 5
 
     def edges_of(box):
-        x, y = map(float, box["pos"].split(","))
-        width, height = 72 * float(box["width"]), 72 * float(box["height"])
-        return x - width / 2, x + width / 2, y - height / 2, y + height / 2
+        xs, ys = zip(*box["_draw_"][-1]["points"], strict=True)
+        return min(xs), max(xs), min(ys), max(ys)
 
     left, right, bottom, top = zip(*map(edges_of, boxes), strict=True)
     first, steps = buffers[0]["first_step"], max(buffer["last_step"] for buffer in buffers) + 1

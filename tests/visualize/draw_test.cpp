@@ -97,6 +97,15 @@ TEST_CASE("what only prepares a param is hidden with it, unless it is a result")
         Names{"x -> y = v * x", "y = v * x -> y", "z = -w -> z"});
 }
 
+TEST_CASE("what is computed from hidden state is no param") {
+  const Program program = program_of(R"(components:
+  count: {args: [y: output f32], locals: [n: state f32], body: [y = exp(n), n += 1]}
+  main: {args: [x: input f32, y: output f32], body: [c = count(), y = c * x]}
+)");
+  CHECK(drawn(program, {.hides_params = true, .hides_state = true}).nodes.contains("y = exp(n)"));
+  CHECK(drawn(program, {.opening = {.depth = 0}, .hides_params = true}).nodes.contains("count0: count"));
+}
+
 TEST_CASE("the focus is one instance, with its tensors as ports") {
   const Program program = program_of(kTwoStages);
   const ReadDot called = drawn(program, {.focus = "second"});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <random>
 
 #include "tests/support/behaviour.h"
@@ -91,6 +92,30 @@ TEST_CASE("a long body folds into its repeats, also one level down") {
   CHECK(dot.nodes.at("500 × 2 steps").label.find("1 k ops") != std::string::npos);
 }
 
+TEST_CASE("a folded loop shows its feedback, and many loops close") {
+  const auto loop_of = [](int steps) {
+    return fmt::format("{{for: t < 3, do: [{{for: s < {}, unroll: true, do: [y = y * x]}}]}}", steps);
+  };
+  const ReadDot one = drawn(with_stages(scalar_component("main", {"y = w", loop_of(500)})), {.fits = true});
+  CHECK(one.edges.contains("y@2 <- y@502"));
+  std::vector<std::string> body(13, loop_of(40));
+  body[0] = "y = w";
+  CHECK(drawn(with_stages(scalar_component("main", body)), {.fits = true}).node_count < 30);
+}
+
+TEST_CASE("the state that a loop carries to many instances is bundled") {
+  const Program program = program_of(R"(components:
+  delay: {args: [x: input f32, y: output f32], locals: [last: state f32], body: [y = last, last = x]}
+  main:
+    args: [x: input f32, y: output f32]
+    body: [y = x, {for: t < 3, do: [{for: s < 200, unroll: true, do: [y = delay(y)]}]}]
+)");
+  CHECK(drawn(program, {.fits = true}).node_count < 20);
+  CHECK(std::ranges::count_if(drawn(program, {.hides_state = true}).edges, [](const std::string& edge) {
+          return edge.find("<-") != std::string::npos;
+        }) == 1);
+}
+
 TEST_CASE("many ports are one bundle") {
   std::string text = "components:\n  main:\n    args:\n";
   std::string body = "    body:\n";
@@ -99,7 +124,7 @@ TEST_CASE("many ports are one bundle") {
     body += fmt::format("      - y{0} = -x{0}\n", n);
   }
   CHECK(drawn(program_of(text + body), {.fits = true}).edges ==
-        Names{"300 inputs -> 300 × y0 = -x0", "300 × y0 = -x0 -> 300 outputs"});
+        Names{"300 inputs -> 300 equations like y0 = -x0", "300 equations like y0 = -x0 -> 300 outputs"});
 }
 
 TEST_CASE("random bodies lose nothing to their groups, and fit") {

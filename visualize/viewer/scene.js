@@ -37,6 +37,10 @@ class Scene {
     this.top = this.addBox(items[0], null);
     const seen = new Set();
     for (const [from, to, role] of edges) this.addEdge(items[from], items[to], role, seen);
+    // An instance need not read all its arguments.
+    for (const box of this.boxes.values()) {
+      for (const [, tensor] of box.inputs ?? []) this.addEdge(items[tensor], box.item, 'data', seen);
+    }
     this.layOut(this.top);
     this.place(this.top, 0, 0);
   }
