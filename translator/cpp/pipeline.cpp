@@ -23,6 +23,7 @@ constexpr auto kScheduleRows = std::to_array<ScheduleRow>({
     {Schedule::Products, "products", "Runs sums of products on a register tile, with packed operands"},
     {Schedule::IntegerProducts, "integer-products",
      "Multiplies small integers with dot-product instructions"},
+    {Schedule::SparseProducts, "sparse-products", "Leaves out the blocks of zeros in constant weights"},
     {Schedule::MatrixVector, "matrix-vector", "Streams a matrix past one vector, or a few"},
     {Schedule::Distances, "distances", "Runs distances between two sets of rows on a register tile"},
     {Schedule::Winograd, "winograd", "Computes 3 by 3 convolutions with fewer products"},

@@ -33,6 +33,7 @@ translator_parts += {'loops': files(
   'reductions.cpp',
   'row_loops.cpp',
   'sibling_loops.cpp',
+  'sparse_products.cpp',
   'stencil_loops.cpp',
   'verify.cpp',
   'windows.cpp',

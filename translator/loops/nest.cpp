@@ -9,6 +9,7 @@
 #include "translator/loops/guards.h"
 #include "translator/loops/narrow_products.h"
 #include "translator/loops/normalize.h"
+#include "translator/loops/sparse_products.h"
 #include "translator/loops/windows.h"
 #include "translator/loops/winograd.h"
 
@@ -141,8 +142,8 @@ void schedule(Builder& builder, const Nest& nest, Sharing sharing) {
     return schedule(builder, split, sharing);
   }
   if (lower_inside_and_borders(builder, nest, sharing) || lower_windows(builder, nest, sharing) ||
-      lower_winograd(builder, nest, sharing) || lower_narrow_product(builder, nest, sharing) ||
-      lower_contraction(builder, nest, sharing))
+      lower_sparse_product(builder, nest, sharing) || lower_winograd(builder, nest, sharing) ||
+      lower_narrow_product(builder, nest, sharing) || lower_contraction(builder, nest, sharing))
     return;
   Order best = best_order(builder, nest);
   Nest merged = nest;

@@ -18,6 +18,7 @@ enum class Schedule : uint8_t {
   Winograd,
   Windows,
   InPlace,
+  SparseProducts,
 };
 
 }  // namespace hdfg::loops

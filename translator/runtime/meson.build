@@ -15,6 +15,7 @@ resource_files += files(
   'parallel.h',
   'scalar.h',
   'search.h',
+  'sparse_products.h',
   'timers.h',
   'vector.h',
   'vector_math.h',

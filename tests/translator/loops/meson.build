@@ -8,6 +8,7 @@ test_binaries += {'cpp_schedules': files(
   'random_groups_test.cpp',
   'schedule_test.cpp',
   'shared_functions_test.cpp',
+  'sparse_products_test.cpp',
   'windows_test.cpp',
   'winograd_test.cpp',
 )}
