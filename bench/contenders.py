@@ -79,6 +79,8 @@ def on_onnxruntime(work: Workload, setting: Setting) -> Call:
 
 
 def on_hdfg(work: Workload, setting: Setting) -> Call:
+    # Another process may have loaded an earlier build.
+    (setting.scratch / "model.so").unlink(missing_ok=True)
     manifest = translate(setting.commands, design_words(work, setting), setting.scratch)
     return Kernel(setting.scratch, manifest).bind(work.inputs)
 

@@ -49,22 +49,29 @@ def take_turn() -> float:
     return min(times)
 
 
-def least_times(make: Callable[[], Workload], setting: Setting, rounds: int) -> dict[str, float]:
+def least_times_of(
+    entries: dict[str, tuple[str, Callable[[], Workload]]], setting: Setting, rounds: int
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """Each entry is a contender with its workload. Gives their least times, and their results."""
     with ExitStack() as stack:
         context = multiprocessing.get_context("spawn")
-        processes = {
-            name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders_for(make())
-        }
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in entries}
         results = {
-            name: process.submit(prepare, name, make, setting).result() for name, process in processes.items()
+            name: process.submit(prepare, *entries[name], setting).result()
+            for name, process in processes.items()
         }
-        for ours, theirs in zip(results["hdfg"], results["ONNX Runtime"], strict=True):
-            slack = TOLERANCE * np.abs(theirs).max() if theirs.dtype.kind == "f" else 0
-            np.testing.assert_allclose(ours, theirs, rtol=0, atol=slack)
         least = dict.fromkeys(processes, math.inf)
         for _ in range(rounds):
             for name, process in processes.items():
                 least[name] = min(least[name], process.submit(take_turn).result())
+    return least, results
+
+
+def least_times(make: Callable[[], Workload], setting: Setting, rounds: int) -> dict[str, float]:
+    least, results = least_times_of({name: (name, make) for name in contenders_for(make())}, setting, rounds)
+    for ours, theirs in zip(results["hdfg"], results["ONNX Runtime"], strict=True):
+        slack = TOLERANCE * np.abs(theirs).max() if theirs.dtype.kind == "f" else 0
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=slack)
     return least
 
 

@@ -111,6 +111,15 @@ void Command::option(const OptionText& text, std::optional<double>& value) {
   });
 }
 
+void Command::step(const OptionText& text, const std::function<void(const std::string&)>& take) {
+  CLI::Option* option =
+      text.value.empty()
+          ? app_->add_flag_callback(
+                text.names, [take] { take(""); }, text.help)
+          : app_->add_option_function<std::string>(text.names, take, text.help)->type_name(text.value);
+  option->trigger_on_parse()->group(group_);
+}
+
 int Command::run(int argc, char** argv, const std::function<void()>& action) {
   // A write then fails with a reason, and its temporary files are cleared away.
   std::signal(SIGPIPE, SIG_IGN);

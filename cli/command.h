@@ -46,6 +46,9 @@ class Command {
   void option(const OptionText& text, std::vector<std::string>& values);
   void option(const OptionText& text, std::optional<int64_t>& value, int64_t least);
   void option(const OptionText& text, std::optional<double>& value);
+  /// May be given many times, and `take` sees these in the order of the command line. With no `text.value` it
+  /// is a flag.
+  void step(const OptionText& text, const std::function<void(const std::string&)>& take);
 
   /// Parses the arguments into the variables above, calls `action`, reports what it throws, and gives the
   /// exit status. Instantiation recurses as deeply as a design nests, so `action` gets a large stack.

@@ -57,7 +57,8 @@ Loaded load_with_made_up_dims(const std::string& path, Bindings bindings,
 
 }  // namespace
 
-void DesignOptions::declare(Command& command) {
+void DesignOptions::declare(Command& command, const std::string& outputs_option) {
+  outputs_option_ = outputs_option;
   command.option({"DESIGN", "",
                   "A .yaml design; a stored graph: .hdfg, .txtpb or .json;\nan ONNX model; or a frozen "
                   "TensorFlow graph: .pb or .pbtxt"},
@@ -74,7 +75,7 @@ void DesignOptions::declare(Command& command) {
   command.option({"-I", "DIR", "Look for libraries and targets here first"}, include_folders_);
   command.flag("--strict", "Treat warnings as errors", strict_);
   command.group("Model options");
-  command.option({"--outputs", "NAME,NAME", "Compute these tensors, instead of the model's own outputs"},
+  command.option({outputs_option, "NAME,NAME", "Compute these tensors, instead of the model's own outputs"},
                  outputs_);
   command.option({"--shape", "NAME=SHAPE", "Declare an input's shape anew: x=[batch,3,224,224]"}, shapes_);
   command.option({"--ops", "FILE", "An operator map, for operators of your own"}, operator_maps_);
@@ -82,11 +83,10 @@ void DesignOptions::declare(Command& command) {
 
 ImportOptions DesignOptions::import_options() const {
   if (!importing::is_model_file(path()) && !(outputs_.empty() && shapes_.empty() && operator_maps_.empty()))
-    throw UsageError("--outputs, --shape and --ops are for ONNX models and TensorFlow graphs");
+    throw UsageError(outputs_option_ + ", --shape and --ops are for ONNX models and TensorFlow graphs");
   ImportOptions options{.operator_maps = operator_maps_, .shapes = parse_assignments(shapes_, "--shape")};
   for (const std::string& list : outputs_) {
-    std::istringstream names(list);
-    for (std::string name; std::getline(names >> std::ws, name, ',');) options.outputs.push_back(name);
+    for (const std::string& name : split_at_commas(list)) options.outputs.push_back(name);
   }
   return options;
 }
@@ -243,6 +243,13 @@ std::map<std::string, std::string> parse_assignments(const std::vector<std::stri
       throw UsageError(fmt::format("{} {} is given twice", option, name));
   }
   return values;
+}
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::istringstream stream(list);
+  std::vector<std::string> items;
+  for (std::string item; std::getline(stream >> std::ws, item, ',');) items.push_back(item);
+  return items;
 }
 
 void require_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {

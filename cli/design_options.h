@@ -28,7 +28,8 @@ struct RunSetting {
 class DesignOptions {
  public:
   /// Call it after the command's own options, which come first in `--help`.
-  void declare(Command& command);
+  /// `outputs_option` chooses a model's outputs by its file's names.
+  void declare(Command& command, const std::string& outputs_option = "--outputs");
 
   /// Throws UsageError if no design was named.
   [[nodiscard]] const std::string& path() const;
@@ -72,6 +73,7 @@ class DesignOptions {
   std::vector<std::string> operator_maps_;
   std::vector<std::string> outputs_;
   std::vector<std::string> shapes_;
+  std::string outputs_option_;
   bool strict_ = false;
 };
 
@@ -79,6 +81,9 @@ class DesignOptions {
 /// twice.
 [[nodiscard]] std::map<std::string, std::string> parse_assignments(const std::vector<std::string>& items,
                                                                    std::string_view option);
+
+/// The items of `a,b, c`.
+[[nodiscard]] std::vector<std::string> split_at_commas(const std::string& list);
 
 /// Throws UsageError unless `path` is empty or has one of the extensions.
 void require_extension(const std::string& path, std::initializer_list<std::string_view> extensions);

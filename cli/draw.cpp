@@ -56,17 +56,19 @@ PictureOptions picture_options(const Options& options) {
   if (!direction)
     throw UsageError(fmt::format("--rankdir takes TB, LR, BT or RL, not '{}'", options.direction));
   const std::string colour = lower_case(options.colour);
-  if (!colour.empty() && colour != "ops" && colour != "bytes")
-    throw UsageError(fmt::format("--color-by takes ops or bytes, not '{}'", options.colour));
+  const bool is_measure = colour == "ops" || colour == "bytes";
+  if (!colour.empty() && !is_measure && colour != "part")
+    throw UsageError(fmt::format("--color-by takes ops, bytes or part, not '{}'", options.colour));
   return {.fits = !options.full && !options.flat && !options.keep.depth && options.keep.components.empty(),
           .flat = options.flat,
           .focus = options.focus,
           .direction = *direction,
-          .colour = colour.empty() ? std::nullopt
-                                   : std::optional(colour == "ops" ? Measure::Operations : Measure::Bytes),
+          .colour = !is_measure ? std::nullopt
+                                : std::optional(colour == "ops" ? Measure::Operations : Measure::Bytes),
           .has_legend = options.legend,
           .hides_params = options.no_params,
-          .hides_state = options.no_state};
+          .hides_state = options.no_state,
+          .colours_parts = colour == "part"};
 }
 
 /// `main` says nothing, so the file names such a design.
@@ -150,7 +152,8 @@ int main(int argc, char** argv) {
   command.flag("--no-state", "Hide state and its feedback", options.no_state);
   command.group("How it looks");
   command.option({"--rankdir", "DIRECTION", "TB (top to bottom), LR, BT or RL"}, options.direction);
-  command.option({"--color-by", "MEASURE", "Colour by work: ops or bytes"}, options.colour);
+  command.option({"--color-by", "MEASURE", "Colour by ops, by bytes, or by the part of a partition"},
+                 options.colour);
   command.flag("--legend", "Add a legend", options.legend);
   command.group("For --optimized, --memory and costs");
   options.plan.declare(command);

@@ -2,14 +2,10 @@
 #include "hdfg/flatten/flatten.h"
 
 #include <climits>
-#include <filesystem>
 
-#include "cli/design_options.h"
 #include "cli/keep_options.h"
+#include "cli/program_output.h"
 #include "frontends/import/import.h"
-#include "hdfg/io/tensor_file.h"
-#include "hdfg/print/design.h"
-#include "hdfg/print/listing.h"
 #include "hdfg/store/store.h"
 #include "visualize/draw.h"
 
@@ -22,19 +18,6 @@ struct Options {
   std::string output;
   bool templates = false;
 };
-
-/// Not plain NAME.safetensors, which may well be the user's own weights.
-std::filesystem::path tensor_file_of(const Options& options) {
-  return std::filesystem::path(options.output).replace_extension(".values.safetensors");
-}
-
-void write_yaml(const WrittenDesign& design, const Options& options) {
-  const std::filesystem::path tensor_file = tensor_file_of(options);
-  const std::string tensors = encode_tensors(design.tensors, tensor_file);
-  std::vector<FileToWrite> files = {{options.output, design.yaml}};
-  if (!design.tensors.empty()) files.push_back({tensor_file, tensors});
-  options.design.write(files);
-}
 
 void store_templates(const Options& options) {
   const std::optional<StoredFormat> format = stored_format_of(options.output);
@@ -52,21 +35,17 @@ void run(const Options& options) {
   if (options.templates) return store_templates(options);
   const std::string& output = options.output;
   require_extension(output, {".hdfg", ".txtpb", ".json", ".yaml", ".yml", ".dot", ".txt"});
-  const std::string tensor_file = tensor_file_of(options).filename();
   const bool is_yaml = extension_of(output) == ".yaml" || extension_of(output) == ".yml";
   if (is_yaml && importing::is_model_file(options.design.path()) && options.keep.components.empty()) {
     const auto depth = static_cast<int>(std::min<int64_t>(options.keep.depth.value_or(INT_MAX), INT_MAX));
-    return write_yaml(options.design.import_as_design(output, tensor_file, depth), options);
+    return write_yaml(options.design.import_as_design(output, tensor_file_beside(output), depth), output,
+                      options.design);
   }
   const Program program = options.design.load();
   const Program flat = flatten(program, options.keep.resolve(program));
-  if (output.empty()) return print_result(listing(flat));
-  if (const auto format = stored_format_of(output))
-    return options.design.write(output, encode_program(flat, *format));
-  if (extension_of(output) == ".txt") return options.design.write(output, listing(flat));
   if (extension_of(output) == ".dot")
     return options.design.write(output, draw(flat, {.depth = 0}, DiagramFormat::Dot));
-  write_yaml(write_design(flat, tensor_file), options);
+  write_program(flat, output, options.design);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ cli_lib = static_library(
     'keep_options.cpp',
     'pass_options.cpp',
     'plan_options.cpp',
+    'program_output.cpp',
   ),
   dependencies: cli_deps + [cli11_dep],
   cpp_args: '-DHDFG_VERSION="@0@"'.format(meson.project_version()),
@@ -17,14 +18,14 @@ cli_lib = static_library(
 )
 
 commands = []
-foreach name, deps : {'draw': [visualize_dep], 'flatten': [visualize_dep], 'report': [], 'run': [], 'translate': []}
+foreach name : ['draw', 'edit', 'flatten', 'report', 'run', 'translate']
   commands += executable(
     'hdfg-' + name,
     name + '.cpp',
     # The linker keeps the first copy of a template's code, such as std::string's. This puts optimised ones first.
     link_whole: core_lib,
     link_with: cli_lib,
-    dependencies: cli_deps + deps,
+    dependencies: cli_deps + {'draw': [visualize_dep], 'edit': [edit_dep], 'flatten': [visualize_dep]}.get(name, []),
     install: true,
   )
 endforeach

@@ -4,6 +4,19 @@
 
 namespace hdfg {
 
+SymbolValues sizes_to_count_at(const Program& program, const std::vector<std::string>& given) {
+  constexpr int64_t kUsualSize = 128;
+  SymbolValues sizes;
+  for (const std::string& symbol : program.symbols) sizes.emplace(symbol, kUsualSize);
+  for (const auto& [name, size] : parse_assignments(given, "--at")) {
+    if (!sizes.contains(name))
+      throw Error({}, "--at names '{}', which is no open size of the design{}", name,
+                  did_you_mean(name, program.symbols));
+    sizes[name] = parse_integer(size, 0, "--at " + name);
+  }
+  return sizes;
+}
+
 void PlanOptions::declare(Command& command) {
   command.option({"--at", "NAME=SIZE", "Count an open size at this value, and leave it open; 128 by default"},
                  sizes_);
@@ -21,16 +34,7 @@ TranslateOptions PlanOptions::target(const DesignOptions& design) const {
 }
 
 report::Setting PlanOptions::setting(const Program& program) const {
-  constexpr int64_t kUsualSize = 128;
-  SymbolValues sizes;
-  for (const std::string& symbol : program.symbols) sizes.emplace(symbol, kUsualSize);
-  for (const auto& [name, size] : parse_assignments(sizes_, "--at")) {
-    if (!sizes.contains(name))
-      throw Error({}, "--at names '{}', which is no open size of the design{}", name,
-                  did_you_mean(name, program.symbols));
-    sizes[name] = parse_integer(size, 0, "--at " + name);
-  }
-  return {sizes, threads_.value_or(1)};
+  return {sizes_to_count_at(program, sizes_), threads_.value_or(1)};
 }
 
 }  // namespace hdfg

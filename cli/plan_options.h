@@ -7,6 +7,9 @@
 
 namespace hdfg {
 
+/// A size for each of the program's symbols: that of `--at`, or a usual one.
+[[nodiscard]] SymbolValues sizes_to_count_at(const Program& program, const std::vector<std::string>& given);
+
 class PlanOptions {
  public:
   void declare(Command& command);

@@ -1,7 +1,7 @@
 # Some distributions install doctest's header with no pkg-config file.
 doctest_dep = dependency('doctest', include_type: 'system', required: false)
 meson.get_compiler('cpp').has_header('doctest/doctest.h', dependencies: doctest_dep, required: true)
-test_deps = [doctest_dep, frontends_dep, translator_dep, visualize_dep]
+test_deps = [doctest_dep, edit_dep, frontends_dep, translator_dep, visualize_dep]
 # Tests are mostly straight-line assertions, which optimisation only makes slow to compile.
 test_options = ['optimization=0']
 test_args = ['-DPROJECT_ROOT="@0@"'.format(meson.project_source_root())]
@@ -23,6 +23,7 @@ test_main = static_library('test_main', 'support/main.cpp', dependencies: doctes
 
 # Each folder adds its binaries here: name to sources.
 test_binaries = {}
+subdir('edit')
 subdir('frontends')
 subdir('hdfg')
 subdir('visualize')

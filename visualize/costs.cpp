@@ -12,10 +12,8 @@ std::optional<report::Work> work_in(const std::unordered_map<Key, report::Work>&
 }
 
 void count_scopes(const Graph& flat, Costs& costs) {
-  report::Parts parts{{}, [](const Node& node) { return node.instance; }};
-  for (const Instance& instance : flat.instances) parts.parents.push_back(instance.parent);
   InstanceId id = 0;
-  for (const report::Work& work : work_of(flat, parts, costs.sizes))
+  for (const report::Work& work : report::work_of_instances(flat, costs.sizes))
     costs.scopes.emplace(scope_path(flat, id++), work);
 }
 

@@ -112,7 +112,7 @@ class PictureMaker {
   [[nodiscard]] Style style_for(const Diagram& shown) const {
     return {options_.direction,
             options_.colour ? std::optional(heat_for(shown, *options_.colour)) : std::nullopt,
-            options_.has_legend};
+            options_.has_legend, options_.colours_parts};
   }
 
   void note_fit(const Diagram& diagram, const View& view) {

@@ -46,7 +46,8 @@ struct PictureOptions {
   /// At which work is counted, for `colour` and for a page. It has each of the program's symbols.
   std::optional<SymbolValues> sizes = {};
   TensorLabeller labeller = {};
-  std::string title = {};  ///< In the place of the top's name.
+  std::string title = {};      ///< In the place of the top's name.
+  bool colours_parts = false;  ///< Tells the device's parts of a partition from the host's.
 };
 
 struct Picture {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -47,6 +48,31 @@ bool is_measured(const Diagram::Vertex& vertex, Measure measure) {
 void paint(Look& look, size_t colour) {
   look.fill = kHeatFills[colour];
   look.ink = colour + 1 == kHeatFills.size() ? "#ffffff" : kInk;
+}
+
+/// The number of the part of a partition, `device2`, that is or holds the scope.
+std::optional<size_t> device_part_of(const std::string& scope) {
+  constexpr std::string_view kStem = "/device";
+  const std::string path = '/' + scope + '/';
+  for (size_t at = 0; (at = path.find(kStem, at)) != std::string::npos;) {
+    at += kStem.size();
+    size_t number = 0;
+    const auto [end, error] = std::from_chars(path.data() + at, path.data() + path.size(), number);
+    if (error == std::errc() && *end == '/') return number;
+  }
+  return std::nullopt;
+}
+
+/// The host is grey, and the device's parts take turns among three hues.
+void paint_by_part(Look& look, const std::string& scope, bool is_frame) {
+  constexpr std::array<std::array<std::string_view, 3>, 4> kPaints = {{{"#9fd8c5", "#e4f5ef", "#1d8566"},
+                                                                       {"#f6cf86", "#fdf3de", "#b57f0d"},
+                                                                       {"#a9d8f4", "#e6f3fc", "#2f7fb0"},
+                                                                       {"#e4e6e9", "#f7f8f9", "#8a929b"}}};
+  const std::optional<size_t> part = device_part_of(scope);
+  const auto& [fill, tint, outline] = kPaints[part ? *part % 3 : 3];
+  look.fill = is_frame ? tint : fill;
+  look.outline = outline;
 }
 
 void append(std::vector<std::string>& rows, const std::vector<std::string>& more) {
@@ -130,6 +156,7 @@ Look look_of(const Diagram::Vertex& vertex, const Style& style) {
   } else {
     add_rows(look, short_label(vertex.label, vertex.about), kDetailWidth);
   }
+  if (style.colours_parts && !vertex.is_tensor()) paint_by_part(look, vertex.about.scope, false);
   if (style.heat && is_measured(vertex, style.heat->measure)) {
     const double amount = amount_of(*vertex.about.work, style.heat->measure);
     paint(look, static_cast<size_t>(std::ranges::upper_bound(style.heat->floors, amount) -
@@ -160,6 +187,7 @@ Look look_of(const Diagram::Cluster& cluster, size_t level, const Style& style) 
     case Group: look = {"folded steps", "dashed", "#faf9fd", "#9c8fc0", kInk}; break;
   }
   add_rows(look, short_label(cluster.label, cluster.about), kDetailWidth);
+  if (style.colours_parts && look.shape != "dashed") paint_by_part(look, cluster.about.scope, true);
   if (style.heat && cluster.about.work)
     look.details.push_back(
         amount_text(amount_of(*cluster.about.work, style.heat->measure), style.heat->measure));

@@ -30,6 +30,7 @@ struct Style {
   Direction direction = Direction::Down;
   std::optional<Heat> heat = {};
   bool has_legend = false;
+  bool colours_parts = false;
 };
 
 /// Its rows are short, and hold no control characters.

@@ -6,6 +6,7 @@ e2e_suites = {
   'examples_cpp': ['test_examples.py', '-k', 'cpp'],
   'examples': ['test_examples.py', '-k', is_sanitized ? 'not (cpp or flattening or stored)' : 'not cpp'],
   'draw': ['test_draw.py'] + (is_sanitized ? ['-k', 'not every_format'] : []),
+  'editing': ['test_edit.py'],
   'viewer': ['test_viewer.py'] + (is_sanitized ? ['-k', 'not every_case'] : []),
   'library': ['test_library.py'],
   'commands': ['test_commands.py', 'test_entry_points.py', 'test_passes.py', 'test_report.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],

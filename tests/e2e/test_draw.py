@@ -98,7 +98,7 @@ def test_made_up_params_are_announced():
     ("words", "status", "said"),
     [
         (["--rankdir", "down"], 2, "TB, LR, BT or RL"),
-        (["--color-by", "time"], 2, "ops or bytes"),
+        (["--color-by", "time"], 2, "ops, bytes or part"),
         (["--memory", "--focus", "conv1"], 2, "--focus cannot be used with --memory"),
         (["--full", "--depth", 1], 2, "--depth cannot"),
         (["--optimized", "--flat"], 2, "--flat cannot"),

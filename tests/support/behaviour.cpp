@@ -48,27 +48,41 @@ void check_same(const Tensor& actual, const Tensor& expected) {
 
 }  // namespace
 
-Behaviour behaviour_of(Program program) {
-  SymbolValues symbols;
-  for (const std::string& symbol : program.symbols)
-    symbols.emplace(symbol, 8 * (1 + std::ssize(symbols) % 3));
+Program with_made_up_params(const Program& original) {
+  Program program = original;
+  const SymbolValues symbols = usual_sizes(program);
   for (const Variable& variable : variables_of(*program.top)) {
     if (!is_param(variable.port->kind) || !std::holds_alternative<std::monostate>(variable.port->initial))
       continue;
     program.values.emplace(
         variable.name, made_up(variable.name, variable.type, interpret::sizes_of(variable.shape, symbols)));
   }
-  Interpreter interpreter(program, symbols);
+  return program;
+}
+
+SymbolValues usual_sizes(const Program& program) {
+  SymbolValues symbols;
+  for (const std::string& symbol : program.symbols)
+    symbols.emplace(symbol, 8 * (1 + std::ssize(symbols) % 3));
+  return symbols;
+}
+
+NamedTensors made_up_inputs(const Program& program, const std::string& seed) {
+  NamedTensors inputs;
+  for (const Port& port : program.top->arguments) {
+    if (port.kind != Kind::Input) continue;
+    const Value& value = program.top->value(port.incoming);
+    inputs.emplace(port.name, made_up(seed + port.name, value.type,
+                                      interpret::sizes_of(value.shape, usual_sizes(program))));
+  }
+  return inputs;
+}
+
+Behaviour behaviour_of(const Program& program) {
+  Interpreter interpreter(with_made_up_params(program), usual_sizes(program));
   Behaviour behaviour;
   for (const std::string step : {"first", "second", "third"}) {
-    NamedTensors inputs;
-    for (const Port& port : program.top->arguments) {
-      if (port.kind != Kind::Input) continue;
-      const Value& value = program.top->value(port.incoming);
-      inputs.emplace(port.name,
-                     made_up(step + port.name, value.type, interpret::sizes_of(value.shape, symbols)));
-    }
-    behaviour.push_back(interpreter.run(inputs));
+    behaviour.push_back(interpreter.run(made_up_inputs(program, step)));
     behaviour.back().insert(interpreter.state().begin(), interpreter.state().end());
   }
   return behaviour;

@@ -11,7 +11,11 @@ namespace hdfg::testing {
 
 /// The outputs and the state after each of three runs. Values depend only on their names, types and shapes.
 using Behaviour = std::vector<NamedTensors>;
-[[nodiscard]] Behaviour behaviour_of(Program program);
+[[nodiscard]] Behaviour behaviour_of(const Program& program);
+/// What that runs on.
+[[nodiscard]] SymbolValues usual_sizes(const Program& program);
+[[nodiscard]] Program with_made_up_params(const Program& original);
+[[nodiscard]] NamedTensors made_up_inputs(const Program& program, const std::string& seed);
 
 /// Verifies `changed`, and checks that it behaves as `expected`, bit for bit but for the payloads of NaNs.
 void check_behaves_as(const Program& changed, const Behaviour& expected);

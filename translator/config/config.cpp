@@ -111,6 +111,13 @@ const OpRule* TargetConfig::rule_for(Op op, DType type) const {
   return rule == found->second.end() ? nullptr : &*rule;
 }
 
+std::vector<ConfigFile> config_files(const std::string& target,
+                                     const std::vector<std::string>& include_folders) {
+  ConfigLoader loader(include_folders);
+  loader.load({target}, {});
+  return std::move(loader.files);
+}
+
 TargetConfig load_config(const std::string& target, const std::vector<std::string>& include_folders,
                          std::string_view origin) {
   ConfigLoader loader(include_folders);

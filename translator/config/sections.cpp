@@ -18,16 +18,6 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-std::vector<std::string> primitive_arguments(const LocatedText& key) {
-  const std::string name = key.text.substr(kPrimitivePrefix.size());
-  if (const auto primitive = arrays::parse_primitive(name)) return words_of(info(*primitive).arguments);
-  std::vector<std::string> known;
-  for (const arrays::PrimitiveInfo& row : arrays::all_primitives().subspan(1)) known.emplace_back(row.name);
-  const std::string hint = parse_op(name) ? fmt::format("; a scalar operation goes by its name, '{}'", name)
-                                          : did_you_mean(name, known);
-  throw Error(key.at, "unknown primitive '{}'{}", name, hint);
-}
-
 std::string read_writer(const YamlNode& node) {
   const LocatedText& name = config_text(node, "'writer'");
   const std::vector<std::string> known = {"cpp", "onnx", "python"};
@@ -158,6 +148,16 @@ class SectionReader {
 };
 
 }  // namespace
+
+std::vector<std::string> primitive_arguments(const LocatedText& key) {
+  const std::string name = key.text.substr(kPrimitivePrefix.size());
+  if (const auto primitive = arrays::parse_primitive(name)) return words_of(info(*primitive).arguments);
+  std::vector<std::string> known;
+  for (const arrays::PrimitiveInfo& row : arrays::all_primitives().subspan(1)) known.emplace_back(row.name);
+  const std::string hint = parse_op(name) ? fmt::format("; a scalar operation goes by its name, '{}'", name)
+                                          : did_you_mean(name, known);
+  throw Error(key.at, "unknown primitive '{}'{}", name, hint);
+}
 
 void read_sections(const std::vector<ConfigFile>& files, TargetConfig& config) {
   for (const ConfigFile& file : files) read_preamble(*file.root, config);

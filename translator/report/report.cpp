@@ -28,10 +28,8 @@ std::vector<TensorRow> tensor_rows(const Graph& flat, const SymbolValues& sizes)
 }
 
 std::vector<InstanceRow> instance_rows(const Graph& flat, const SymbolValues& sizes) {
-  Parts parts{{}, [](const Node& node) { return node.instance; }};
-  for (const Instance& instance : flat.instances) parts.parents.push_back(instance.parent);
   std::vector<InstanceRow> rows;
-  for (const Work& work : work_of(flat, parts, sizes)) {
+  for (const Work& work : work_of_instances(flat, sizes)) {
     const auto id = static_cast<InstanceId>(rows.size());
     rows.push_back({scope_path(flat, id), flat.instance(id).signature->component, work});
   }

@@ -198,6 +198,12 @@ std::vector<Work> work_of(const Graph& graph, const Parts& parts, const SymbolVa
   return WorkCounter(graph, parts, symbols).run();
 }
 
+std::vector<Work> work_of_instances(const Graph& graph, const SymbolValues& symbols) {
+  Parts parts{{}, [](const Node& node) { return node.instance; }};
+  for (const Instance& instance : graph.instances) parts.parents.push_back(instance.parent);
+  return work_of(graph, parts, symbols);
+}
+
 double bytes_of(DType type, const Shape& shape, const SymbolValues& symbols) {
   auto bytes = static_cast<double>(byte_size(type));
   for (const Dim& size : shape)

@@ -29,6 +29,9 @@ struct Parts {
 /// The work of each part, with that of the parts inside it. `symbols` has a value for each of the graph's.
 [[nodiscard]] std::vector<Work> work_of(const Graph& graph, const Parts& parts, const SymbolValues& symbols);
 
+/// The same for the opened instances of a graph, by InstanceId.
+[[nodiscard]] std::vector<Work> work_of_instances(const Graph& graph, const SymbolValues& symbols);
+
 [[nodiscard]] double bytes_of(DType type, const Shape& shape, const SymbolValues& symbols);
 
 }  // namespace hdfg::report
