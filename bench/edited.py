@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times int8 MiniLM beside ONNX Runtime's own quantisation of it, and a block-sparse product beside the dense one."""
+"""Times int8 MiniLM beside ONNX Runtime's quantised model, and a sparse product beside the dense one."""
 
 import argparse
 import os
@@ -16,6 +16,7 @@ from model_files import model_file
 from peers import least_times_of
 from workloads import Workload, matmul, minilm
 
+PADDING = 0
 SENTENCES = Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()
 
 
@@ -26,10 +27,13 @@ def tokens_of(sentences: list[str]) -> Tensors:
     tokenizer = tokenizers.Tokenizer.from_file(
         huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json")
     )
-    tokenizer.enable_padding()
-    encoded = tokenizer.encode_batch(sentences)
-    fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-    return {name: np.array([getattr(each, field) for each in encoded]) for name, field in fields.items()}
+    rows = [[token for token in tokenizer.encode(sentence).ids if token != PADDING] for sentence in sentences]
+    ids = np.array([row + [PADDING] * (max(map(len, rows)) - len(row)) for row in rows])
+    return {
+        "input_ids": ids,
+        "attention_mask": np.int64(ids != PADDING),
+        "token_type_ids": np.zeros_like(ids),
+    }
 
 
 def embeddings_of(call: Call, tokens: Tensors) -> Any:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "edit/rewiring.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/yaml_fields.h"
 #include "hdfg/passes/sums_of_products.h"
@@ -17,8 +18,11 @@
 namespace hdfg::edit {
 namespace {
 
+/// Folding and quantising leave a component what it was.
 std::string component_key(const Graph& callee) {
-  return std::string(kComponentPrefix) + callee.signature().component;
+  const Change change = change_in(callee);
+  return std::string(kComponentPrefix) +
+         (change.kind == Change::Kind::Edited ? callee.signature().component : change.original);
 }
 
 std::string full_key(const LocatedText& key) {
@@ -94,6 +98,7 @@ void Device::read_rules(const YamlEntry& entry) {
       support.condition = print::one_line(when->scalar.text);
     }
   }
+  if (own.empty()) return;
   std::vector<Support>& all = supports_[full_key(entry.key)];
   all.insert(all.begin(), own.begin(), own.end());
 }
@@ -129,6 +134,10 @@ std::optional<std::string> Device::objection(const std::string& key, DType type,
 
 std::optional<std::string> Device::objection_to_call(const Graph& callee) const {
   const ComponentNames names = component_names({callee}, false);
+  if (const Change change = change_in(callee); change.kind == Change::Kind::Quantized) {
+    const std::optional<std::string> reason = objection(component_key(callee), change.type, names.arguments);
+    return reason ? reason : objection_to_type(change.type);
+  }
   const std::vector<RuleValue>& tensors = names.inputs.empty() ? names.results : names.inputs;
   if (auto reason =
           objection(component_key(callee), tensors.empty() ? DType::F32 : tensors[0].type, names.arguments))
@@ -187,10 +196,21 @@ std::optional<std::string> Device::objection_to_equation(const Graph& graph, con
 }
 
 std::vector<Diagnostic> Device::idle_rule_warnings(const Program& program) const {
+  std::set<std::string> in_use;
+  std::set<const Graph*> seen;
+  const auto survey = [&](const auto& self, const Graph& graph) -> void {
+    for_each_node(graph.nodes, [&](const Node& node) {
+      const Call* call = node.as<Call>();
+      if (call == nullptr || !seen.insert(call->callee.get()).second) return;
+      in_use.insert(component_key(*call->callee));
+      self(self, *call->callee);
+    });
+  };
+  survey(survey, *program.top);
   TargetConfig config{.writer = "python"};
   for (const auto& [key, supports] : supports_) {
-    for (const Support& support : supports)
-      config.rules[key].push_back(std::make_shared<const Rule>(support.rule));
+    if (!in_use.contains(key))
+      config.rules[key].push_back(std::make_shared<const Rule>(supports.front().rule));
   }
   refuse_misspelt_operations(config, program);
   return hdfg::idle_rule_warnings(config, program);

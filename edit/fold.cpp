@@ -68,7 +68,7 @@ class InstanceFolder {
     if (call == nullptr || (is_from_built_in_library(*call->callee) && !is_edited(*call->callee))) return;
     KnownValues inner(known_, node);
     if (std::optional<std::vector<Node>> folded = InstanceFolder(inner).run()) {
-      Graph callee = editable_copy(*call->callee);
+      Graph callee = editable_copy(*call->callee, {Change::Kind::Folded});
       callee.nodes = std::move(*folded);
       call->callee = std::make_shared<const Graph>(std::move(callee));
       is_changed_ = true;

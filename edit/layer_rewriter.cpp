@@ -93,7 +93,9 @@ class InstanceRewriter {
     const std::optional<Graph> changed = rewriter.run();
     if (!changed) return;
     GraphPtr& shared = walk_.graphs[{plain.as<Call>()->callee, rewriter.changes}];
-    if (shared == nullptr) shared = std::make_shared<const Graph>(editable_copy(*changed));
+    if (shared == nullptr)
+      shared = std::make_shared<const Graph>(
+          editable_copy(*changed, {Change::Kind::Quantized, walk_.options.type}));
     plain.as<Call>()->callee = shared;
     node = std::move(plain);
     changes += fmt::format("{} is {};", label_of(graph_, node), static_cast<const void*>(shared.get()));

@@ -10,7 +10,10 @@
 namespace hdfg::edit {
 namespace {
 
-constexpr std::string_view kEditedSuffix = "_edited";
+std::string ending_for(const Change& change) {
+  if (change.kind == Change::Kind::Quantized) return fmt::format("_quantized_{}", name_of(change.type));
+  return change.kind == Change::Kind::Folded ? "_folded" : "_edited";
+}
 
 Spot find_spot(std::vector<Node>& nodes, const std::function<Spot(std::vector<Node>&, size_t)>& test) {
   for (size_t n = 0; n < nodes.size(); ++n) {
@@ -159,16 +162,30 @@ Spot spot_after(Graph& graph, ValueId value) {
   return spot.nodes != nullptr ? spot : Spot{&graph.nodes, 0};
 }
 
-Graph editable_copy(const Graph& callee) {
+Change change_in(const Graph& callee) {
+  using enum Change::Kind;
+  const std::string& name = callee.signature().component;
+  for (Change change : {Change{Folded},
+                        {Edited},
+                        {Quantized, DType::I8},
+                        {Quantized, DType::F16},
+                        {Quantized, DType::BF16}}) {
+    if (!name.ends_with(ending_for(change))) continue;
+    change.original = name.substr(0, name.size() - ending_for(change).size());
+    return change;
+  }
+  return {.kind = None, .original = name};
+}
+
+Graph editable_copy(const Graph& callee, const Change& change) {
   Graph copy = callee;
-  if (is_edited(callee)) return copy;
+  const Change earlier = change_in(callee);
+  if (earlier.kind >= change.kind) return copy;
   Signature signature = callee.signature();
-  signature.component += kEditedSuffix;
+  signature.component = earlier.original + ending_for(change);
   copy.instances[0].signature = std::make_shared<const Signature>(std::move(signature));
   return copy;
 }
-
-bool is_edited(const Graph& callee) { return callee.signature().component.ends_with(kEditedSuffix); }
 
 void edit_callee(Graph& graph, const std::string& label, const std::function<void(Graph&, Node&)>& change) {
   Node& node = spot_of_call(graph, label).node();

@@ -33,10 +33,20 @@ struct Spot {
 /// The first place where the value can be read.
 [[nodiscard]] Spot spot_after(Graph& graph, ValueId value);
 
-/// A copy that is to be changed. Its component gets another name, so that no op config takes it for the
-/// original.
-[[nodiscard]] Graph editable_copy(const Graph& callee);
-[[nodiscard]] bool is_edited(const Graph& callee);
+/// How a component differs from the one that it was made from. Its name ends with that, so that no rule of a
+/// target takes it for the original.
+struct Change {
+  enum class Kind : uint8_t { None, Folded, Quantized, Edited };
+  Kind kind;
+  DType type = DType::I8;     ///< If it is quantised.
+  std::string original = {};  ///< The component's name without that ending.
+};
+[[nodiscard]] Change change_in(const Graph& callee);
+[[nodiscard]] inline bool is_edited(const Graph& callee) {
+  return change_in(callee).kind != Change::Kind::None;
+}
+/// A copy that is to be changed so.
+[[nodiscard]] Graph editable_copy(const Graph& callee, const Change& change = {Change::Kind::Edited});
 /// Gives the call a callee of its own, which `change` may alter together with the call.
 void edit_callee(Graph& graph, const std::string& label,
                  const std::function<void(Graph& callee, Node& call)>& change);

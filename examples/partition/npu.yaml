@@ -2,7 +2,7 @@ doc: An accelerator for small convolutions, with what usually follows them.
 types: [f32]
 ops:
   nn.conv2d:
-    when: KH <= 3 and KW <= 3
+    when: K <= 3
   nn.batch_norm:
   nn.relu:
   add:

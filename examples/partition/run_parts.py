@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Partitions a small ResNet, runs the device's parts as C++ and the host's in ONNX Runtime, and compares that with the whole.
+"""Partitions a ResNet, and runs the device's parts as C++ and the host's in ONNX Runtime.
 
 It needs NumPy, ONNX Runtime and the hdfg commands on the PATH, and writes its files in the current folder.
 """

@@ -61,7 +61,7 @@ def test_steps_are_taken_in_order_and_a_recipe_takes_the_same():
     [
         (["--replace", "rleu*=nn.gelu"], 1, "replace rleu*=nn.gelu: no instance matches 'rleu*'"),
         (["--replace", "relu0"], 1, "SCOPE=COMPONENT"),
-        (["--replace", "relu0=nm.gelu"], 1, "did you mean 'nn'"),
+        (["--replace", "relu0=nm.gelu"], 1, "no library 'nm'"),
         (["--fold", "--insert", "fc1/y=flatten"], 1, "insert fc1/y=flatten: "),
         (["--reroute", "h@1=relu0/y"], 1, "reroute h@1=relu0/y: this makes a cycle"),
         (["--quantize", "int4"], 1, "int8, bf16 or f16"),

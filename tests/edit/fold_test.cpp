@@ -25,7 +25,7 @@ components:
 )");
   program.values.emplace("layer0/w", Tensor(real_scalar(0, DType::F32)));
   const Program folded = edit::fold(program);
-  CHECK(instances_of(folded) == Texts{"layer0: layer_edited", "layer1: layer", "layer1/relu0: nn.relu"});
+  CHECK(instances_of(folded) == Texts{"layer0: layer_folded", "layer1: layer", "layer1/relu0: nn.relu"});
   CHECK(count_nodes<Constant>(flatten(folded)) == 1);
   CHECK(folded.values.empty());
   CHECK(behaviour_of(folded) == behaviour_of(program));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "edit/quantize.h"
 #include "edit/surgery.h"
 #include "hdfg/io/files.h"
 #include "tests/edit/support.h"
@@ -134,6 +135,14 @@ TEST_CASE("the report says what crosses, and why each node stays") {
   CHECK(second.bytes_in == 4 * kBatch * 3 * 5 * 6);
   CHECK(partition.crossing_bytes() == 4 * kBatch * (2 * 3 * 11 * 13 + 3 * 5 * 6 + 5 * 4 * 5 + 2 * 13));
   CHECK(partition.offloaded_share() == doctest::Approx((429 + 2600 + 13) / 26164.0));
+}
+
+TEST_CASE("a quantised instance goes by its component's rules, for the type that it has become") {
+  const Program lenet = runnable(load_sample("examples/lenet.yaml"));
+  const Program half = edit::quantize(lenet, {.type = DType::F16, .excluded = {"conv2"}}).program;
+  const edit::Partition partition = split(half, "ops: {conv: {types: f16}}");
+  CHECK(scopes_of(partition) == Texts{"device0", "host0"});
+  CHECK(partition.host_nodes.at(2).reason == "the rule for conv does not take f32");
 }
 
 TEST_CASE("a library call is opened only to reach a component, and types limit all") {

@@ -116,7 +116,7 @@ TEST_CASE("the hierarchy stays, and scopes can be excluded") {
   options.excluded = {"conv*", "fc2"};
   const edit::Quantized result = edit::quantize(lenet, options);
   Texts expected = instances_of(lenet);
-  *std::ranges::find(expected, "fc1: linear") = "fc1: linear_edited";
+  *std::ranges::find(expected, "fc1: linear") = "fc1: linear_quantized_i8";
   CHECK(instances_of(result.program) == expected);
   CHECK(result.layers.at(0).reason == "it is excluded");
   options.excluded = {"fc3"};

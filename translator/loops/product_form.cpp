@@ -140,7 +140,8 @@ BufferId copy_of(Builder& builder, const Expr& operand, const Ranges& ranges, st
 const Expr& without_widening(const Expr& operand) {
   if (operand->op != Op::Cast) return operand;
   const DType from = operand->args[0]->type;
-  const bool is_exact = info(from).computed_in == from && family_of(from) <= family_of(operand->type);
+  const DType wide = info(from).computed_in;
+  const bool is_exact = wide == from ? family_of(from) <= family_of(operand->type) : wide == operand->type;
   return is_exact ? operand->args[0] : operand;
 }
 

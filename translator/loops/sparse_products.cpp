@@ -187,7 +187,7 @@ std::optional<KeptRows> best_kept_rows(const Module& module, const Contraction& 
 
 bool lower_sparse_product(Builder& builder, const Nest& nest, Sharing sharing) {
   if (!builder.machine.allows(Schedule::SparseProducts)) return false;
-  const std::vector<Expr> sums = sums_in(nest);
+  const std::vector<Expr> sums = sums_in_any_box(nest);
   for (const Expr& sum : sums) {
     if (!is_float(sum->type) || body_of(sum)->op != Op::Mul || as_bool(filter_of(sum)) != true ||
         !builder.machine.has_vectors(Op::Add, sum->type) ||
@@ -200,9 +200,12 @@ bool lower_sparse_product(Builder& builder, const Nest& nest, Sharing sharing) {
           product ? weight_matrix_of(builder.module, *product) : std::nullopt;
       const std::optional<KeptRows> kept =
           matrix ? best_kept_rows(builder.module, *product, *matrix) : std::nullopt;
-      if (!kept) continue;
+      // A block of rows in a fused group has a size that no buffer can have.
+      if (!kept || (!has_fixed_extents(nest.ranges) &&
+                    !as_matrix(builder.module, product->left, product->rows, product->depth)))
+        continue;
       builder.schedules_used.insert(Schedule::SparseProducts);
-      if (sums.size() > 1) {
+      if (sums.size() > 1 && has_fixed_extents(nest.ranges)) {
         schedule_apart(builder, nest, sum, sharing);
       } else {
         builder.when(has_combinations(nest.ranges),

@@ -50,7 +50,8 @@ class SparseProduct {
 
   /// One row has too few sums to keep the CPU busy, so it takes `Ways` kept rows at a time.
   template <int Rows, int Ways>
-  HDFG_KERNEL static void strip(const Operands& all, int64_t top) {
+  HDFG_KERNEL static void strip(const Operands& shared, int64_t top) {
+    const Operands all = shared;  // Which the stores below cannot then change.
     const int64_t row_stride = RowStride != 0 ? RowStride : all.row_stride;
     const int64_t depth_stride = DepthStride != 0 ? DepthStride : all.depth_stride;
     const T* const left = all.left + top * row_stride;

@@ -78,6 +78,18 @@ TEST_CASE("a sparse convolution equals the interpreter's") {
   check_equals_reference(program);
 }
 
+TEST_CASE("a sparse product stays so in a fused group") {
+  Program program =
+      load_yaml("import: [nn]\n" +
+                design_of({"x: input f32[Rows, 64]", "w: param f32[64, 64]", "rough: output f32[Rows, 64]"},
+                          {"h[i, j] = sum[k](x[i, k] * w[k, j]) / 16", "rough = nn.softmax(h)"}))
+          .program;
+  program.values.emplace("w", with_zero_blocks(DType::F32, {64, 64}, {8, 16}, 4));
+  CHECK(schedules_of(program)[loops::Schedule::Attention] == 1);
+  CHECK(sparse_products_in(program) == 1);
+  check_equals_reference(program, {{"Rows", 131}});
+}
+
 TEST_CASE("blocks of zeros are not stored, and scattered zeros stay dense") {
   const Program program = sparse_product(with_zero_blocks(DType::F32, {96, 64}, {8, 16}, 4));
   CHECK(report::plan_kernel(program, {}, {{}, 1}).persistent_bytes() < 96 * 64 * 4 / 2);
