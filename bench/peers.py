@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -50,7 +50,7 @@ def take_turn() -> float:
 
 
 def least_times_of(
-    entries: dict[str, tuple[str, Callable[[], Workload]]], setting: Setting, rounds: int
+    entries: Mapping[str, tuple[str, Callable[[], Workload]]], setting: Setting, rounds: int
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """Each entry is a contender with its workload. Gives their least times, and their results."""
     with ExitStack() as stack:

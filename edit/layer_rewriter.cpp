@@ -118,8 +118,13 @@ class InstanceRewriter {
     Node quantized = node;
     for (const WeightedSum& sum : is_excluded ? std::vector<WeightedSum>() : layer.sums) {
       const Tensor weights = known_.of(value_read_by(node, sum.weight));
-      if (const std::string reason = objection_to_weights(sum, weights, walk_.options.type);
-          !reason.empty()) {
+      std::string reason = objection_to_weights(sum, weights, walk_.options.type);
+      const bool is_calibrated =
+          reason.empty() && walk_.stage != Stage::Ranges && walk_.options.type == DType::I8;
+      range_ = is_calibrated ? &walk_.ranges.at(walk_.sums_seen++) : nullptr;
+      if (is_calibrated && range_->lows == range_->highs)
+        reason = "the samples give it only zeros, or never reach it";
+      if (!reason.empty()) {
         row.reason = reason;
         continue;
       }
@@ -136,7 +141,7 @@ class InstanceRewriter {
   }
 
   std::string new_probe() {
-    const std::string label = labels_.counted("probe");
+    std::string label = labels_.counted("probe");
     walk_.result.probes.emplace_back(join_scope(known_.scope(), label), walk_.result.layers.size());
     return label;
   }
@@ -205,7 +210,7 @@ class InstanceRewriter {
 
   Expr integer_sum(Node& node, Node& copy, const WeightedSum& sum, const Tensor& weights,
                    Quantized::Row& row) {
-    const Int8Form form = int8_form(sum, weights, walk_.ranges.at(walk_.sums_seen++));
+    const Int8Form form = int8_form(sum, weights, *range_);
     row.weight_error = std::max(row.weight_error, form.weight_error);
     const DType type = sum.sum->type;
     const ValueId source = copy.inputs[0];
@@ -238,6 +243,7 @@ class InstanceRewriter {
   Graph graph_;
   NameSet labels_;
   NameSet names_;
+  const ActivationRange* range_ = nullptr;  ///< Of the sum at hand.
   /// Nodes that go where a value is first there, which keeps them out of the loops that only read it.
   std::vector<std::pair<ValueId, std::vector<Node>>> additions_;
 };

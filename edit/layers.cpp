@@ -29,13 +29,24 @@ Expr guarded_like(const Expr& factor, const Expr& element) {
                     : select(factor->args[0], zero(element->type), inner);
 }
 
-void find_axes(WeightedSum& found, const Shape& weights, const Shape& activations) {
+/// Whether a scale can be read at that subscript even where the sum has no term.
+bool is_safe_outside(const Expr& sum, const Expr& subscript, const Dim& size, const Facts& facts) {
+  const std::vector<Range> ranges = ranges_of(sum);
+  const bool always_has_terms =
+      as_bool(filter_of(sum)) == true && std::ranges::all_of(ranges, [](const Range& range) {
+        const std::optional<Dim> extent = extent_of(range);
+        return extent && extent->is_constant() && extent->offset() > 0;
+      });
+  return always_has_terms || proves_inside(std::span(&subscript, 1), {size}, facts);
+}
+
+void find_axes(WeightedSum& found, const Shape& weights, const Shape& activations, const Facts& facts) {
   int64_t most = 1;
   for (size_t axis = 0; axis < weights.size(); ++axis) {
     const Expr& subscript = found.weight->args[axis];
     const auto is_used = [&](const std::string& index) { return uses_index(subscript, index); };
     if (std::ranges::none_of(found.sum->indices, is_used)) {
-      found.filter_axes.push_back(axis);
+      if (is_safe_outside(found.sum, subscript, weights[axis], facts)) found.filter_axes.push_back(axis);
       continue;
     }
     const auto& others = found.activation->args;
@@ -68,7 +79,8 @@ std::string add_sum(const Node& node, const Expr& sum, const KnownValues& known,
       return "both factors are known, so --fold computes it";
     const Graph& graph = known.graph();
     find_axes(found, graph.value(value_read_by(node, found.weight)).shape,
-              graph.value(value_read_by(node, found.activation)).shape);
+              graph.value(value_read_by(node, found.activation)).shape,
+              Context{}.inside(node.as<Equation>()->ranges).facts);
     layer.sums.push_back(std::move(found));
     return "";
   }

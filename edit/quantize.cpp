@@ -90,6 +90,7 @@ Quantized quantize(const Program& program, const QuantizeOptions& options) {
     ranges.push_back(range_seen_by(probe, float_runs, watched.layers[layer].name));
 
   Rewritten rewritten = rewrite_layers(program, options, Stage::Final, ranges);
+  require_layers(rewritten.layers, options.excluded);
   Quantized result{prune(rewritten.program, Roots::Effects, unread_arguments(program)), options.type,
                    std::move(rewritten.layers)};
   if (!has_samples) return result;

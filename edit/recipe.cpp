@@ -49,7 +49,7 @@ void add_steps(const YamlNode& item, const std::string& folder, std::vector<Step
   std::vector<std::pair<Step::Kind, std::vector<std::string>>> actions;
   if (!step.ends.inputs.empty() || !step.ends.outputs.empty()) actions.push_back({Cut, {""}});
   if (fields.find("fold") != nullptr)
-    actions.push_back({Fold, std::vector<std::string>(is_set(fields.find("fold"), "'fold'") ? 1 : 0)});
+    actions.emplace_back(Fold, std::vector<std::string>(is_set(fields.find("fold"), "'fold'") ? 1 : 0));
   for (const auto& [key, kind] : {std::pair{"extract", Extract},
                                   {"replace", Replace},
                                   {"insert", Insert},

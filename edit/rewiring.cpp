@@ -164,7 +164,11 @@ Spot spot_after(Graph& graph, ValueId value) {
 
 Change change_in(const Graph& callee) {
   using enum Change::Kind;
-  const std::string& name = callee.signature().component;
+  const std::string& component = callee.signature().component;
+  // YAML numbers the components that would have one name.
+  const size_t last = component.find_last_not_of("0123456789");
+  const std::string name =
+      last != std::string::npos && component[last] == '_' ? component.substr(0, last) : component;
   for (Change change : {Change{Folded},
                         {Edited},
                         {Quantized, DType::I8},
@@ -174,7 +178,7 @@ Change change_in(const Graph& callee) {
     change.original = name.substr(0, name.size() - ending_for(change).size());
     return change;
   }
-  return {.kind = None, .original = name};
+  return {.kind = None, .original = component};
 }
 
 Graph editable_copy(const Graph& callee, const Change& change) {

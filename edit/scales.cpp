@@ -78,7 +78,7 @@ Int8Form int8_form(const WeightedSum& sum, const Tensor& weights, const Activati
     low = std::min(low, range.lows[n] / balance[n]);
     high = std::max(high, range.highs[n] / balance[n]);
   }
-  const double step = high > low ? (high - low) / kActivationSteps : 1;
+  const double step = (high - low) / kActivationSteps;
   std::vector<double> input_scales;
   for (const double divisor : balance) input_scales.push_back(1 / (divisor * step));
 

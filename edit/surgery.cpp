@@ -120,20 +120,23 @@ void replace_at(Graph& graph, const Scope& scope, const Component& component, co
   restore_order(graph);
 }
 
-/// Gives a variable that has no value the default of the one that had its name.
+/// Gives a param, or a state that has no value, the default of the one that had its name.
 Program with_old_defaults(Program changed, const Program& before) {
   std::map<std::string, Variable> old;
   for (const Variable& variable : variables_of(*before.top)) old.emplace(variable.name, variable);
   for (const Variable& variable : variables_of(*changed.top)) {
     const auto found = old.find(variable.name);
     const std::optional<Sizes> sizes = constant_sizes(variable.shape);
+    const bool keeps_own = (variable.port->kind == Kind::State || variable.port->is_fixed) &&
+                           !std::holds_alternative<std::monostate>(variable.port->initial);
     if (found == old.end() || !sizes || found->second.type != variable.type ||
-        found->second.shape != variable.shape ||
-        !std::holds_alternative<std::monostate>(variable.port->initial) ||
+        found->second.shape != variable.shape || keeps_own ||
         !std::holds_alternative<Tensor>(found->second.port->initial)) {
       continue;
     }
-    changed.values.emplace(variable.name, *default_value(*found->second.port, variable.type, *sizes));
+    const Tensor value = *default_value(*found->second.port, variable.type, *sizes);
+    if (value != default_value(*variable.port, variable.type, *sizes))
+      changed.values.emplace(variable.name, value);
   }
   return changed;
 }
@@ -168,7 +171,7 @@ Program reroute(const Program& program, const std::string& old_edges, const std:
 Program insert(const Program& program, const std::string& edges, const Component& component) {
   std::vector<Edge> found = find_edges(program, edges);
   // An argument's own instance goes in first, and then reads what is put after the whole tensor.
-  std::ranges::stable_partition(found, [](const Edge& edge) { return edge.reader.has_value(); });
+  std::stable_partition(found.begin(), found.end(), [](const Edge& edge) { return edge.reader.has_value(); });
   Graph top = *program.top;
   for (const Edge& edge : found)
     edit_instance(top, edge.path, [&](Graph& graph) { insert_at(graph, edge, component, program); });

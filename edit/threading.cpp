@@ -36,6 +36,12 @@ void rewire(Graph& graph, const Edge& edge, ValueId source) {
     spot_of_call(graph, edge.reader->label).node().inputs[edge.reader->slot] = source;
     return;
   }
+  if (edge.reader && std::ranges::count(graph.instance(edge.reader->opened).arguments, edge.value,
+                                        &ArgumentBinding::incoming) > 1)
+    throw Error({},
+                "in this flat graph, '{}' cannot be told from another argument that is the same tensor; edit "
+                "the design itself",
+                edge.name);
   const auto change = [&](ValueId& value) { value = value == edge.value ? source : value; };
   for (InstanceId id = 0; id < std::ssize(graph.instances); ++id) {
     for (ArgumentBinding& argument : graph.instances[static_cast<size_t>(id)].arguments) {

@@ -13,7 +13,10 @@ import numpy as np
 
 HERE = Path(__file__).resolve().parent
 SIZES = {"Batch": 2, "Height": 32, "Width": 32, "Planes": 8, "Classes": 10}
-DESIGN = [HERE.parent / "resnet18.yaml", *(f"--dim={name}={size}" for name, size in SIZES.items())]
+DESIGN: list[str | Path] = [
+    HERE.parent / "resnet18.yaml",
+    *(f"--dim={name}={size}" for name, size in SIZES.items()),
+]
 TARGETS = {"device": "cpp", "host": "onnx"}
 
 
@@ -43,7 +46,7 @@ def main() -> None:
         for name, shape in shapes_of({"param", "const"}, *DESIGN).items()
     }
     np.savez("weights.npz", **weights)
-    whole = [*DESIGN, "--params", "weights.npz"]
+    whole: list[str | Path] = [*DESIGN, "--params", "weights.npz"]
     tensors = {name: random.normal(size=shape) for name, shape in shapes_of({"input"}, *DESIGN).items()}
     wanted = run("ref", tensors, *whole)["logit"]
 

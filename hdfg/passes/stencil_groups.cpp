@@ -29,7 +29,8 @@ constexpr int64_t kUnknownSide = 1 << 10;
 
 /// The least and the greatest that the subscript can be, beyond `scale` times one index of the equation.
 /// The window's axis is that index's position.
-std::optional<TileWindow> reach_of(const Dim& subscript, const Equation& equation, std::span<const Range> reduced) {
+std::optional<TileWindow> reach_of(const Dim& subscript, const Equation& equation,
+                                   std::span<const Range> reduced) {
   std::optional<TileWindow> reach;
   int64_t low = subscript.offset();
   int64_t high = low;

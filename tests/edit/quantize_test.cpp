@@ -94,6 +94,7 @@ TEST_CASE("guards, filters, loops and mapped weights keep their meaning") {
   const std::vector<Program> programs = {
       layer_design({"p = x + 3", "y[i, j] = sum[k]((p[i - 1, k] if i > 0 else 0) * w[k, j])"}),
       layer_design({"p = x - 3", "y[i, j] = sum[k if k <= j](w[k, j] * p[i, k])"}),
+      layer_design({"y[i, j] = sum[k if j < 12](x[i, k] * w[k, j]) for j < 16"}, "f32[24, 12]"),
       layer_design({"{for: t < 8, do: ['y[t, j] = sum[k](x[t, k] * w[k, j])']}"}),
       runnable(program_of(R"(import: [linalg]
 components:
@@ -135,6 +136,11 @@ TEST_CASE("what cannot be quantised is refused with the reason") {
   edit::QuantizeOptions options = calibrated(program);
   options.samples[1].inputs.at("x").set(3, real_scalar(NAN));
   check_refusal([&] { return edit::quantize(program, options); }, {"NaN goes into 'y'"});
+  check_refusal(
+      [&] {
+        return edit::quantize(program, {DType::I8, {{"zeros.npz", {{"x", Tensor(DType::F32, {8, 24})}}}}});
+      },
+      {"only zeros"});
   Program large = program;
   large.values.at("w").set(0, real_scalar(1e5));
   check_refusal([&] { return edit::quantize(large, {DType::F16}); }, {"too large"});

@@ -26,6 +26,13 @@ components:
   block:
     args: [x: 'input T[N]', y: 'output T[N]']
     body: [t = delay(x), y = scale(t) + x]
+  boost:
+    args: [x: 'input T[N]', y: 'output T[N]']
+    locals: [gain: param T = 7]
+    body: [y = gain * x + 1]
+  pair:
+    args: [u: 'input T[N]', v: 'input T[N]', y: 'output T[N]']
+    body: [y = u - 2 * v]
   same:
     args: [x: 'input T[...]', y: 'output T[...]']
     body: [y = x]
@@ -79,6 +86,7 @@ TEST_CASE("any cut, put back together, equals the original") {
       } catch (const Error& error) {
         const std::string_view message = error.what();
         CHECK((message.find("only inside a loop") != std::string::npos ||
+               message.find("cannot be told") != std::string::npos ||
                message.find("no output depends") != std::string::npos));
         continue;
       }
@@ -129,6 +137,8 @@ TEST_CASE("a replacement takes arguments by name or position, and keeps the weig
   check_computes(shifted, {"d[c] = delay(a[c])", "h = 3 * d + 2 + a", "z = nn.relu(h * (3 * b + 2))"});
   CHECK(instances_of(shifted) == Texts{"bank: block_edited", "bank/delay0: delay", "bank/scale0: shift",
                                        "scale0: shift", "relu0: nn.relu"});
+  check_computes(edit::replace(program_with({"z = a * scale(b)"}), "scale0", part("boost")),
+                 {"z = a * (3 * b + 1)"});
   check_computes(edit::replace(banked(), "bank", part("delay")),
                  {"h[c] = delay(a[c])", "z = nn.relu(h * (3 * b))"});
   check_computes(edit::replace(flatten(banked()), "relu0", part("nn.sigmoid")),
@@ -156,6 +166,10 @@ TEST_CASE("an insertion serves all readers of a tensor, or one argument") {
   const Program looped = program_with({"k = b", "{for: t < 3, do: [k = k * k]}", "z = a * k"});
   check_computes(edit::insert(looped, "k@2", part("scale")),
                  {"k = b", "{for: t < 3, do: [k = (3 * k) * (3 * k)]}", "z = a * k"});
+  const Program doubled = program_with({"z = a * pair(b, b)"});
+  check_computes(edit::insert(doubled, "pair0/u", part("scale")), {"z = a * (3 * b - 2 * b)"});
+  check_refusal([&] { return edit::insert(flatten(doubled), "pair0/u", part("scale")); },
+                {"'pair0/u' cannot be told"});
   check_refusal([] { return edit::insert(banked(), "h", part("nn.flatten(axis=0)")); }, {"'h'"});
 }
 
