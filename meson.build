@@ -26,13 +26,13 @@ graphviz_deps = [dependency('libcgraph', include_type: 'system'), dependency('li
 cli11_dep = dependency('CLI11', include_type: 'system')
 root_include = include_directories('.')
 
-# The library, the op configs, the run-time headers, the viewer and hdfg-run's Python driver are compiled in.
+# The library, the op configs, the run-time headers, the viewer and hdfg-run's drivers are compiled in.
 resource_files = []
 subdir('templates')
 subdir('configs')
 subdir('translator/runtime')
 subdir('visualize/viewer')
-resource_files += files('translator/run/driver.py')
+resource_files += files('translator/run/driver.py', 'translator/run/mpi_driver.inc')
 
 subdir('hdfg')
 subdir('frontends')

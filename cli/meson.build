@@ -11,6 +11,7 @@ cli_lib = static_library(
     'pass_options.cpp',
     'plan_options.cpp',
     'program_output.cpp',
+    'target_options.cpp',
   ),
   dependencies: cli_deps + [cli11_dep],
   cpp_args: '-DHDFG_VERSION="@0@"'.format(meson.project_version()),

@@ -25,9 +25,13 @@ void PlanOptions::declare(Command& command) {
   passes_.declare(command);
 }
 
-TranslateOptions PlanOptions::target(const DesignOptions& design) const {
-  TranslateOptions target = with_config(passes_.applied_to(
+TranslateOptions PlanOptions::any_target(const DesignOptions& design) const {
+  return with_config(passes_.applied_to(
       {.target = target_, .include_folders = design.include_folders(), .origin = origin_of(design.path())}));
+}
+
+TranslateOptions PlanOptions::target(const DesignOptions& design) const {
+  TranslateOptions target = any_target(design);
   if (target.config->writer != "cpp")
     throw Error({}, "'{}' makes its own schedule; give cpp, or a config that extends it", target_);
   return target;

@@ -15,6 +15,8 @@ class PlanOptions {
   void declare(Command& command);
   /// Throws Error for a target that does not extend cpp.
   [[nodiscard]] TranslateOptions target(const DesignOptions& design) const;
+  /// The same for any target.
+  [[nodiscard]] TranslateOptions any_target(const DesignOptions& design) const;
   [[nodiscard]] report::Setting setting(const Program& program) const;
 
  private:

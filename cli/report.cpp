@@ -2,6 +2,9 @@
 #include "translator/report/report.h"
 
 #include "cli/plan_options.h"
+#include "cli/target_options.h"
+#include "translator/mpi/rank_report.h"
+#include "translator/report/stand_ins.h"
 
 namespace hdfg {
 namespace {
@@ -9,10 +12,23 @@ namespace {
 struct Options {
   DesignOptions design;
   PlanOptions plan;
+  TargetOptions of_target;
   bool json = false;
 };
 
+/// The tensors and the work of the whole design, then the ranks'.
+void report_on_grid(const Program& program, TranslateOptions target, const Options& options) {
+  target.tell = {};
+  const report::Setting setting = options.plan.setting(program);
+  const report::Report whole = report::make_report(program, setting);
+  const mpi::Plan plan = mpi::plan_for_mpi(report::with_stand_ins(program), *target.config, target);
+  const mpi::RankReport ranks = mpi::report_on_ranks(plan, setting.sizes, setting.threads);
+  print_result(options.json ? with_json(to_json(whole), ranks) : to_text(whole) + to_text(ranks));
+}
+
 void run(const Options& options) {
+  const TranslateOptions any = options.of_target.applied_to(options.plan.any_target(options.design));
+  if (any.config->writer == "mpi") return report_on_grid(options.design.load(), any, options);
   const TranslateOptions target = options.plan.target(options.design);
   const Program program = options.design.load();
   std::vector<Diagnostic> warnings;
@@ -33,6 +49,7 @@ int main(int argc, char** argv) {
       "  hdfg-report lenet.yaml --at B=32\n  hdfg-report model.onnx --dim batch=1 --threads 8 --json\n");
   command.flag("--json", "Print JSON, instead of tables", options.json);
   options.plan.declare(command);
+  options.of_target.declare(command);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

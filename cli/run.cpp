@@ -3,6 +3,7 @@
 
 #include "cli/design_options.h"
 #include "cli/pass_options.h"
+#include "cli/target_options.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/notation.h"
 #include "translator/config/config.h"
@@ -24,6 +25,7 @@ struct Options {
   std::optional<int64_t> steps;
   std::string output;
   PassOptions passes;
+  TargetOptions of_target;
   bool check = false;
   std::string expected;
   Tolerance tolerance;
@@ -117,11 +119,13 @@ void run(const Options& options) {
     target = with_config(target);
     options.design.warn(translation_warnings(program, target));
   }
+  target = options.of_target.applied_to(target);
   if (options.profile && (!target.config || target.config->writer != "cpp"))
     throw UsageError("--profile needs --target cpp, or a config that extends it");
   const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
+  target.tell = {};  // --check may translate again.
   NamedTensors results = run_steps(*runner, feed);
   if (options.check) {
     check_against_reference(traced.program, target, feed, results, options.tolerance);
@@ -173,6 +177,7 @@ void declare(Command& command, Options& options) {
   command.flag("--bench", "Print the time of one run, instead of the results", options.bench);
   command.flag("--profile", "With --bench on cpp, also print the time of each scope", options.profile);
   options.passes.declare(command);
+  options.of_target.declare(command);
   options.design.declare(command);
 }
 

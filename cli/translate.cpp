@@ -5,6 +5,7 @@
 
 #include "cli/design_options.h"
 #include "cli/pass_options.h"
+#include "cli/target_options.h"
 #include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
 
@@ -17,6 +18,7 @@ struct Options {
   std::string folder;
   std::string name;
   PassOptions passes;
+  TargetOptions of_target;
   std::string dump_after;
   bool list_passes = false;
   bool list_targets = false;
@@ -40,13 +42,12 @@ void run(const Options& options) {
     throw UsageError("--target is required; --list-targets names the choices");
   if (options.folder.empty() && !dumps) throw UsageError("-o DIR is required");
   const std::vector<Program> programs = options.design.load_each_top();
-  const TranslateOptions target = with_config(
+  const TranslateOptions target = options.of_target.applied_to(with_config(
       options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
                                  .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
-
                                  .include_folders = options.design.include_folders(),
                                  .origin = origin_of(options.design.path()),
-                                 .shares_weights = true}));
+                                 .shares_weights = true})));
   options.design.warn(translation_warnings(programs, target));
   if (dumps) print_result(cpp::dump_after(options.dump_after, programs, *target.config, target));
   if (options.folder.empty()) return;
@@ -76,6 +77,7 @@ int main(int argc, char** argv) {
                  options.dump_after);
   command.flag("--list-passes", "Print the passes of the cpp target, in order", options.list_passes);
   command.flag("--list-targets", "Print the built-in targets", options.list_targets);
+  options.of_target.declare(command);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

@@ -60,15 +60,6 @@ class ProbeBuilder {
 
 }  // namespace
 
-Equation over_all_of(const Shape& shape) {
-  Equation equation;
-  for (const Dim& size : shape) {
-    equation.ranges.push_back({fmt::format("i{}", equation.ranges.size()), poly(0), poly(size)});
-    equation.target.push_back(index_expr(equation.ranges.back().index));
-  }
-  return equation;
-}
-
 Node range_probe(const Graph& graph, ValueId tensor, std::optional<size_t> channel,
                  const std::string& label) {
   ProbeBuilder builder(graph, {tensor});

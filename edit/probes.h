@@ -4,12 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "hdfg/graph.h"
+#include "hdfg/passes/editing.h"
 
 namespace hdfg::edit {
-
-/// The ranges and the subscripts that go over a whole tensor, with no value yet.
-[[nodiscard]] Equation over_all_of(const Shape& shape);
 
 /// A call whose states `low` and `high` are the extremes of the tensor and of zero: one of each, or one along
 /// `channel`.

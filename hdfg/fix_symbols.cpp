@@ -200,7 +200,9 @@ SymbolValues solve_symbols(const std::vector<GivenShape>& shapes, SymbolValues k
 
 Program fix_symbols(const Program& program, const SymbolValues& sizes) {
   if (sizes.empty()) return program;
-  Program fixed{Substitution(sizes).apply(program.top), program.symbols, program.values};
+  auto top = std::make_shared<Graph>(*program.top);
+  for (Port& port : top->arguments) port.dimensions = dimensions_of(*top, port);
+  Program fixed{Substitution(sizes).apply(top), program.symbols, program.values};
   std::erase_if(fixed.symbols, [&](const std::string& name) { return sizes.contains(name); });
   try {
     std::unordered_set<const Graph*> seen;

@@ -152,6 +152,18 @@ bool is_plain_definition(const Equation& equation, const Shape& shape) {
   return true;
 }
 
+std::vector<std::string> dimensions_of(const Graph& top, const Port& port) {
+  const Shape& shape = top.value(port.value()).shape;
+  std::vector<std::string> names = port.dimensions;
+  names.resize(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    std::set<std::string> symbols;
+    collect_names(shape[axis], Atom::Kind::Symbol, symbols);
+    if (names[axis].empty() && !symbols.empty()) names[axis] = *symbols.begin();
+  }
+  return names;
+}
+
 std::vector<Variable> variables_of(const Graph& top) {
   VariableCollector collector;
   for (const Port& port : top.arguments) {

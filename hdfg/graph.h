@@ -140,6 +140,8 @@ struct Port {
   /// Instantiation used the value, so a stored graph cannot be given another.
   bool is_fixed = false;
   Location at = {};
+  /// At the top: the dimension that each axis was declared with, or nothing. It is not stored.
+  std::vector<std::string> dimensions = {};
 
   [[nodiscard]] ValueId value() const { return incoming != kNone ? incoming : outgoing; }
 };
@@ -232,6 +234,9 @@ void tidy_inputs(Node& node);
 /// Whether the equation assigns each element of `shape` once, as `y[i, j] = …` over whole axes, in axis
 /// order.
 [[nodiscard]] bool is_plain_definition(const Equation& equation, const Shape& shape);
+
+/// The port's `dimensions`, with the first symbol of its size for each axis that has none.
+[[nodiscard]] std::vector<std::string> dimensions_of(const Graph& top, const Port& port);
 
 /// A port whose value comes from outside the program, wherever in the hierarchy it is declared.
 struct Variable {

@@ -20,6 +20,7 @@ Json entries_json(const std::vector<Manifest::Entry>& entries) {
     Json shape = Json::array();
     for (const Dim& size : entry.shape) shape.push_back(size_json(size));
     tensors.push_back({{"name", entry.name}, {"type", std::string(name_of(entry.type))}, {"shape", shape}});
+    if (entry.split) tensors.back()["split"] = *entry.split;
   }
   return tensors;
 }
@@ -40,6 +41,8 @@ std::string to_json(const Manifest& manifest) {
   json["state"] = entries_json(manifest.state);
   json["weights"] = manifest.weights.empty() ? Json() : Json(manifest.weights);
   if (manifest.statuses) json["statuses"] = *manifest.statuses;
+  if (!manifest.grid.empty()) json["grid"] = manifest.grid;
+  if (!manifest.libraries.empty()) json["libraries"] = manifest.libraries;
   // A file's name, which messages quote, need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -15,6 +15,8 @@ struct Manifest {
     std::string name;
     DType type;
     Shape shape;
+    /// With a grid: for each axis, those of the grid that it is split over.
+    std::optional<std::vector<std::vector<int>>> split = {};
   };
 
   struct EntryPoint {
@@ -36,6 +38,8 @@ struct Manifest {
   std::optional<std::vector<std::string>> statuses = {};
   /// Where there are several, they take the place of `dims`, `inputs` and `outputs`.
   std::vector<EntryPoint> entry_points = {};
+  std::vector<int64_t> grid = {};
+  std::vector<std::string> libraries = {};  ///< That the source must be linked with.
 };
 
 [[nodiscard]] std::string to_json(const Manifest& manifest);

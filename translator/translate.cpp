@@ -5,6 +5,8 @@
 #include "translator/config/config.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
+#include "translator/cuda/cuda.h"
+#include "translator/mpi/mpi.h"
 #include "translator/onnx/onnx.h"
 #include "translator/python/python.h"
 
@@ -21,6 +23,10 @@ std::vector<OutputFile> files_for(std::span<const Program> programs, const Trans
                 "each top by itself",
                 options.target);
   }
+  if (config.writer == "mpi")
+    return mpi::write_mpi(mpi::plan_for_mpi(programs.front(), config, options), config, options.name);
+  if (config.writer == "cuda")
+    return cuda::write_cuda(cuda::plan_for_cuda(programs.front(), config, options), config, options.name);
   if (config.writer == "onnx") return onnx::translate_to_onnx(programs.front(), config, options);
   return python::translate_to_python(programs.front(), config, options);
 }

@@ -1,6 +1,7 @@
 // From a program to a target's files.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,6 +15,14 @@ namespace hdfg {
 
 struct TargetConfig;
 
+/// How the `mpi` target spreads a design.
+struct GridOptions {
+  std::vector<int64_t> sizes = {};  ///< Of the grid of processes; by default, 2.
+  /// Each a dimension of the top, and an axis of the grid that it is split over.
+  std::vector<std::pair<std::string, int>> shards = {};
+  std::string placement_file = {};
+};
+
 struct TranslateOptions {
   std::string target = "cpp";  ///< A built-in target, or the path of an op config.
   std::string name = "model";  ///< An identifier: the files' stem, and the prefix of the C functions.
@@ -23,6 +32,10 @@ struct TranslateOptions {
   bool shares_weights = false;  ///< Leaves them in each file's `tail`, and does not copy them into `bytes`.
   std::shared_ptr<const TargetConfig> config = {};  ///< That of `target`, where it has been read already.
   std::vector<std::string> disabled_passes = {};
+  GridOptions grid = {};
+  bool uses_vendor_libraries = true;  ///< Whether `cuda` may call cuBLAS.
+  /// Is given, as lines of text, what the target has chosen and its user must know.
+  std::function<void(std::string_view)> tell = {};
 };
 
 /// `options` with its `config` loaded. Throws a located Error for a bad target.

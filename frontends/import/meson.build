@@ -19,6 +19,8 @@ importing_lib = static_library(
     'size_formulas.cpp',
     'steps.cpp',
   ),
+  # GCC 12 takes a moved shared_ptr of a Syntax for uninitialised.
+  cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-maybe-uninitialized'),
   dependencies: core_dep,
   implicit_include_directories: false,
 )

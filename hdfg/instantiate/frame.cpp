@@ -13,6 +13,25 @@
 namespace hdfg::instantiation {
 namespace {
 
+std::string first_name_in(const Syntax& size) {
+  if (size.is(Syntax::Form::Name)) return size.text;
+  for (const Syntax& part :
+       size.is(Syntax::Form::Operator) ? std::span(size.args) : std::span<const Syntax>()) {
+    if (std::string name = first_name_in(part); !name.empty()) return name;
+  }
+  return "";
+}
+
+/// None if an item stands for several axes.
+std::vector<std::string> declared_dimensions(const Declaration& declared) {
+  std::vector<std::string> names;
+  for (const Syntax& size : declared.shape) {
+    if (size.is(Syntax::Form::Ellipsis) || size.is(Syntax::Form::Spread)) return {};
+    names.push_back(first_name_in(size));
+  }
+  return names;
+}
+
 constexpr int64_t kMaxLetSize = 4096;
 
 Setting setting_of(const std::string& name, Setting::Role role, const Binding& binding) {
@@ -92,6 +111,7 @@ Frame::Frame(Instantiator& instantiator, const ComponentRef& component, Scope sc
 
 void Frame::add_port(const Declaration& declared, Port port) {
   port.at = declared.at();
+  if (path_.empty()) port.dimensions = declared_dimensions(declared);
   if (port.incoming != kNone && !declared.is_variadic) {
     const Value& value = builder_.value(port.incoming);
     scope_.names.insert_or_assign(declared.name,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdfg/interpret/interpreter.h"
+#include "hdfg/passes/analysis.h"
 
 namespace hdfg {
 
@@ -70,6 +71,39 @@ Expr read_new_constant(Graph& graph, std::vector<Node>& nodes, Node& reader, std
   nodes.push_back({Constant{std::move(data)}, {}, {value}, {}, reader.instance, reader.at});
   reader.inputs.push_back(value);
   return read(static_cast<int>(reader.inputs.size() - 1), type, std::move(subscripts));
+}
+
+Equation over_all_of(const Shape& shape) {
+  Equation equation;
+  for (const Dim& size : shape) {
+    equation.ranges.push_back({fmt::format("i{}", equation.ranges.size()), poly(0), poly(size)});
+    equation.target.push_back(index_expr(equation.ranges.back().index));
+  }
+  return equation;
+}
+
+std::optional<Node> as_choice(const Graph& graph, const Node& update) {
+  const Equation& equation = *update.as<Equation>();
+  const Value& output = graph.value(update.outputs[0]);
+  if (equation.ranges.size() != output.shape.size()) return std::nullopt;
+  Equation whole{{}, equation.target, {}};
+  Expr is_reached = boolean(true);
+  for (size_t axis = 0; axis < output.shape.size(); ++axis) {
+    const Range& range = equation.ranges[axis];
+    whole.ranges.push_back({range.index, poly(0), poly(output.shape[axis])});
+    const Expr index = index_expr(range.index);
+    if (range.begin != whole.ranges.back().begin)
+      is_reached = apply(Op::And, {is_reached, apply(Op::GreaterEqual, {index, range.begin})});
+    if (range.end != whole.ranges.back().end)
+      is_reached = apply(Op::And, {is_reached, apply(Op::Less, {index, range.end})});
+  }
+  if (!is_plain_definition(whole, output.shape)) return std::nullopt;
+  const Expr before = read(0, output.type, equation.target);
+  whole.value = select(is_reached, updated(equation, before), before);
+  Node choice = update;
+  choice.op = std::move(whole);
+  tidy_inputs(choice);
+  return choice;
 }
 
 }  // namespace hdfg

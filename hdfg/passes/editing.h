@@ -31,4 +31,9 @@ using KnownTensors = std::unordered_map<ValueId, Tensor>;
 [[nodiscard]] Expr read_new_constant(Graph& graph, std::vector<Node>& nodes, Node& reader, std::string name,
                                      Tensor data, std::vector<Expr> subscripts);
 
+/// The ranges and the target of a plain definition.
+[[nodiscard]] Equation over_all_of(const Shape& shape);
+/// An update of a box or a triangle of its base, as a definition of every element.
+[[nodiscard]] std::optional<Node> as_choice(const Graph& graph, const Node& update);
+
 }  // namespace hdfg

@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "hdfg/passes/editing.h"
 #include "hdfg/passes/group_finder.h"
 
 namespace hdfg {
@@ -11,31 +12,6 @@ namespace {
 
 /// A group's members may have this many other equations among them.
 constexpr int kMostPassedEquations = 12;
-
-/// An update of a box or a triangle, as a definition of every element.
-std::optional<Node> as_choice(const Graph& graph, const Node& update) {
-  const Equation& equation = *update.as<Equation>();
-  const Value& output = graph.value(update.outputs[0]);
-  if (equation.ranges.size() != output.shape.size()) return std::nullopt;
-  Equation whole{{}, equation.target, {}};
-  Expr is_reached = boolean(true);
-  for (size_t axis = 0; axis < output.shape.size(); ++axis) {
-    const Range& range = equation.ranges[axis];
-    whole.ranges.push_back({range.index, poly(0), poly(output.shape[axis])});
-    const Expr index = index_expr(range.index);
-    if (range.begin != whole.ranges.back().begin)
-      is_reached = apply(Op::And, {is_reached, apply(Op::GreaterEqual, {index, range.begin})});
-    if (range.end != whole.ranges.back().end)
-      is_reached = apply(Op::And, {is_reached, apply(Op::Less, {index, range.end})});
-  }
-  if (!is_plain_definition(whole, output.shape)) return std::nullopt;
-  const Expr before = read(0, output.type, equation.target);
-  whole.value = select(is_reached, updated(equation, before), before);
-  Node choice = update;
-  choice.op = std::move(whole);
-  tidy_inputs(choice);
-  return choice;
-}
 
 bool reads_any_of(const Node& node, const std::set<ValueId>& values) {
   return std::ranges::any_of(node.inputs, [&](ValueId input) { return values.contains(input); });

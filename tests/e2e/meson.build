@@ -11,6 +11,14 @@ e2e_suites = {
   'library': ['test_library.py'],
   'commands': ['test_commands.py', 'test_entry_points.py', 'test_passes.py', 'test_report.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],
 }
+# These spend their time in compilers. Under the sanitisers, the unit tests reach the same code.
+if not is_sanitized
+  e2e_suites += {
+    'cuda_commands': ['test_cuda.py', '-k', 'not nvcc'],
+    'cuda_nvcc': ['test_cuda.py', '-k', 'nvcc'],
+    'mpi_commands': ['test_mpi.py'],
+  }
+endif
 
 foreach name, arguments : e2e_suites
   test(

@@ -3,3 +3,4 @@ subdir('config')
 subdir('cpp')
 subdir('legalize')
 subdir('loops')
+test_binaries += {'cuda': files('cuda/cuda_test.cpp'), 'mpi': files('mpi/mpi_test.cpp')}

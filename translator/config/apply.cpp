@@ -118,7 +118,7 @@ class ComponentMatcher {
                                                   bool is_batched) const {
     std::optional<RuleValue> value = evaluate_rule(rule, names.arguments, names.inputs);
     if (!value) return std::nullopt;
-    if (config_.writer != "cpp") refuse_passed_results(*value, rule);  // C writes results through pointers.
+    if (!config_.writes_loops()) refuse_passed_results(*value, rule);  // C writes results through pointers.
     return ComponentRule{{std::move(*value), rule.at}, result_order(rule, names.results), is_batched};
   }
 

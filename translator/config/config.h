@@ -37,7 +37,8 @@ struct TypeRule {
 
 /// A config, with all that it extends.
 struct TargetConfig {
-  std::string writer;  ///< The code that schedules and writes it: `cpp`, `python` or `onnx`.
+  /// The code that schedules and writes it: `cpp`, `cuda`, `mpi`, `onnx`, `python`, `tabla` or `verilog`.
+  std::string writer;
   std::vector<std::string> imports;
   std::map<DType, TypeRule> types;
   std::map<Op, std::vector<OpRule>> ops;  ///< In the order in which they are tried: a config's own first.
@@ -52,6 +53,8 @@ struct TargetConfig {
   /// Each file's section that is named after the writer, the base's first.
   std::vector<std::shared_ptr<const YamlNode>> writer_sections;
 
+  /// Whether its writer prints the loop IR as C++, and so takes the rules of `cpp`.
+  [[nodiscard]] bool writes_loops() const { return writer == "cpp" || writer == "cuda" || writer == "mpi"; }
   /// The first rule for operands of that type, or null.
   [[nodiscard]] const OpRule* rule_for(Op op, DType type) const;
 };

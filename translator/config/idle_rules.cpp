@@ -53,7 +53,7 @@ std::string operation_like(const std::string& key, const TargetConfig& config) {
   }
   for (const arrays::PrimitiveInfo& row : arrays::all_primitives().subspan(1)) {
     std::string name = std::string(kPrimitivePrefix).append(row.name);
-    if (config.writer != "cpp" && key == row.name) return name;
+    if (!config.writes_loops() && key == row.name) return name;
     names.push_back(name);
   }
   return closest_name(key, names);

@@ -189,7 +189,7 @@ class RuleReader {
   [[nodiscard]] Syntax literal(const LocatedText& text) const {
     const auto imports_it = [&](const std::string& line) { return holds_word(line, text.text); };
     const bool is_string =
-        config_.writer != "cpp" && is_plain_word(text.text) && !config_.definitions.contains(text.text) &&
+        !config_.writes_loops() && is_plain_word(text.text) && !config_.definitions.contains(text.text) &&
         !holds_word("None True False Ellipsis bool int float complex str list tuple slice", text.text) &&
         std::ranges::none_of(config_.imports, imports_it);
     return {

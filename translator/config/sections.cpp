@@ -20,9 +20,9 @@ std::vector<std::string> words_of(std::string_view text) {
 
 std::string read_writer(const YamlNode& node) {
   const LocatedText& name = config_text(node, "'writer'");
-  const std::vector<std::string> known = {"cpp", "onnx", "python"};
+  const std::vector<std::string> known = {"cpp", "cuda", "mpi", "onnx", "python"};
   if (std::ranges::find(known, name.text) == known.end()) {
-    throw Error(name.at, "unknown writer '{}': give cpp, onnx or python{}", name.text,
+    throw Error(name.at, "unknown writer '{}': give cpp, cuda, mpi, onnx or python{}", name.text,
                 did_you_mean(name.text, known));
   }
   return name.text;
@@ -46,7 +46,7 @@ void read_preamble(const YamlNode& root, TargetConfig& config) {
 class SectionReader {
  public:
   SectionReader(const ConfigFile& file, TargetConfig& config)
-      : file_(file), config_(config), is_cpp_(config.writer == "cpp") {}
+      : file_(file), config_(config), is_cpp_(config.writes_loops()) {}
 
   void read() {
     std::vector<std::string> known = {"doc", "extends", "writer", "imports", "definitions", "types", "ops"};

@@ -4,56 +4,21 @@
 
 #include "hdfg/passes/share_variables.h"
 #include "hdfg/print/listing.h"
-#include "hdfg/resources.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/cpp/runtime_header.h"
 #include "translator/cpp/source.h"
 
 namespace hdfg::cpp {
 namespace {
-
-/// Appends a file of translator/runtime, after those that it includes.
-void add_runtime_file(const std::string& file, std::set<std::string>& done, std::string& text) {
-  constexpr std::string_view kInclude = "#include \"translator/runtime/";
-  if (!done.insert(file).second) return;
-  const std::optional<std::string_view> resource = find_resource("translator/runtime/" + file);
-  ensure(resource.has_value(), "each run-time header is a resource");
-  std::string own = "\n";
-  for (std::string_view rest = *resource; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.starts_with(kInclude)) {
-      add_runtime_file(std::string(line.substr(kInclude.size(), line.size() - kInclude.size() - 1)), done,
-                       text);
-    } else if (line != "#pragma once" && !(line.empty() && own.ends_with("\n\n"))) {
-      own.append(line).push_back('\n');
-    }
-  }
-  text += own;
-}
-
-/// One header under the design's own name, so that designs from different versions can share a folder.
-std::string write_runtime(const std::set<std::string>& files, const std::string& name) {
-  std::string text = fmt::format(
-      "// The run-time support of {}.cpp, which alone includes it. Written by hdfg.\n#pragma once\n", name);
-  std::set<std::string> done;
-  add_runtime_file("compiler.h", done, text);
-  for (const std::string& file : files) add_runtime_file(file, done, text);
-  return text;
-}
 
 std::vector<MappedProgram> graphs_after(std::string_view last, std::span<const Program> programs,
                                         const TargetConfig& config, const TranslateOptions& options) {
   const std::string& name = options.name;
   if (config.writer != "cpp")
     throw Error(config.at, "this config is for the {} writer, not for cpp", config.writer);
-  if (identifier_from_stem(name) != name) {
-    throw Error({}, "the name '{}' is not an identifier of C; '{}' would be one", name,
-                identifier_from_stem(name));
-  }
-  check_operators(config);
-  refuse_misspelt_operations(config, programs);
+  check_request(programs, config, name);
   const SharingPrograms sharing =
       programs.size() > 1 ? share_variables(programs) : SharingPrograms{{programs.front()}, {}};
   std::vector<MappedProgram> graphs;
@@ -71,7 +36,7 @@ std::vector<OutputFile> files_of(const loops::Module& module, std::span<const lo
   WrittenSource source = write_source(module, entries, constants, config, name);
   std::vector<OutputFile> files = {{name + ".h", write_header(module, entries, config, name, has_weights)},
                                    {name + ".cpp", std::move(source.text)},
-                                   {name + ".runtime.h", write_runtime(source.runtime_files, name)},
+                                   {name + ".runtime.h", write_runtime(source.runtime_files, name + ".cpp")},
                                    {name + ".json", write_manifest(module, entries, name, has_weights)}};
   if (has_weights) files.push_back({name + ".weights", "", std::move(constants.file)});
   return files;

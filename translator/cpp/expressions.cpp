@@ -245,6 +245,8 @@ Text ExprPrinter::print_poly(const Expr& expr) {
 }
 
 Text ExprPrinter::print_read(const Expr& expr) {
+  if (is_away_from_tensors && module_.buffer(expr->slot).storage != loops::Storage::Local)
+    return {fmt::format("{}.fetch(&{})", names_.index(loops::kPlatform), element(expr))};
   return {varies(expr) && !expr->args.empty() ? "lanes.load(" + lane_address(expr) + ")" : element(expr)};
 }
 

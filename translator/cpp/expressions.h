@@ -61,6 +61,7 @@ class ExprPrinter {
   std::set<std::string> runtime_files;  ///< What the text so far needs of translator/runtime.
   /// The constants that are arrays in the source.
   std::set<loops::BufferId> embedded;
+  bool is_away_from_tensors = false;  ///< The text runs on the host, and tensors lie on a device.
 
  private:
   std::string array(loops::BufferId buffer);

@@ -7,7 +7,9 @@
 
 #include "translator/config/config.h"
 #include "translator/cpp/names.h"
+#include "translator/cpp/text.h"
 #include "translator/loops/entry.h"
+#include "translator/manifest.h"
 
 namespace hdfg::cpp {
 
@@ -23,9 +25,26 @@ namespace hdfg::cpp {
 /// `const float*`
 [[nodiscard]] std::string pointer_type(const loops::Buffer& port, const TargetConfig& config);
 
-[[nodiscard]] std::string write_header(const loops::Module& module, std::span<const loops::Entry> entries,
-                                       const TargetConfig& config, const std::string& name, bool has_weights);
+/// What another target adds to the header.
+struct HeaderAdditions {
+  std::string source_extension = ".cpp";
+  std::string includes = {};
+  std::vector<std::string> create_notes = {};
+  std::vector<std::string> run_notes = {};
+  std::map<std::string, std::string> tensor_notes = {};  ///< By flat name.
+  /// Is given the sizes and the tensors of `run`, as parameters, each after a comma.
+  std::function<void(Code&, const std::string& sizes, const std::string& tensors)> declare = {};
+};
 
+/// A comment of C, with these lines.
+void add_comment(Code& code, const std::vector<std::string>& lines);
+
+[[nodiscard]] std::string write_header(const loops::Module& module, std::span<const loops::Entry> entries,
+                                       const TargetConfig& config, const std::string& name, bool has_weights,
+                                       const HeaderAdditions& additions = {});
+
+[[nodiscard]] Manifest manifest_of(const loops::Module& module, std::span<const loops::Entry> entries,
+                                   const std::string& name, bool has_weights);
 [[nodiscard]] std::string write_manifest(const loops::Module& module, std::span<const loops::Entry> entries,
                                          const std::string& name, bool has_weights);
 

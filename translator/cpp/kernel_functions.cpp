@@ -50,6 +50,15 @@ size_t position_of(const std::vector<T>& items, const T& item) {
 
 }  // namespace
 
+Code StatementPrinter::print_kernel(const Kernel& kernel) {
+  const bool was_away = std::exchange(exprs_.is_away_from_tensors, false);
+  is_on_device_ = kernel.launch.has_value();
+  Code code = print(kernel.body);
+  is_on_device_ = false;
+  exprs_.is_away_from_tensors = was_away;
+  return code;
+}
+
 /// Two kernels are twins if they print alike once each name is replaced by its order of appearance.
 void StatementPrinter::find_twins() {
   std::unordered_map<std::string, size_t> families;
@@ -58,7 +67,8 @@ void StatementPrinter::find_twins() {
   for (const Kernel& kernel : module_.kernels) {
     names_.numbered.emplace();
     first_failure_ = least_failure(kernel.body);
-    std::string text = print(kernel.body).str();
+    std::string text = print_kernel(kernel).str();
+    if (kernel.launch) text += std::to_string(kernel.launch->threads);
     if (!module_.shares_functions) text = std::to_string(twins_.size());
     for (const BufferId buffer : names_.numbered->buffers)
       text += " " + exprs_.type(module_.buffer(buffer).type);
@@ -99,7 +109,8 @@ Code StatementPrinter::print_function_body(size_t index, std::vector<std::string
     if (exprs_.embedded.erase(buffer) > 0) passed.insert(buffer);
   }
   first_failure_ = family.kernels.size() > 1 ? twin.first_failure : kNone;
-  Code body = print(kernel.body);
+  Code body = print_kernel(kernel);
+  if (kernel.launch && can_fail(kernel.body)) parameters.emplace_back("int* failure");
   if (std::exchange(first_failure_, kNone) != kNone) parameters.emplace_back("int first_failure");
 
   const Used used = names_.used;
@@ -152,6 +163,11 @@ void StatementPrinter::add_function(size_t index) {
   }
   if (!results.empty()) functions.comment("Also computes " + joined(results) + ".");
 
+  if (kernel.launch) {
+    return functions.block(fmt::format("__global__ void __launch_bounds__({}) {}({})", kernel.launch->threads,
+                                       *family.function, joined(parameters)),
+                           body, "\n");
+  }
   const bool fails = can_fail(kernel.body);
   const bool is_inlined = !has_loops(kernel.body) && module_.kernels.size() <= kMostInlinedFunctions;
   if (fails) body.add("return 0;");
@@ -169,7 +185,13 @@ void StatementPrinter::add(Code& code, const Invoke& invoke) {
   if (family.function->empty()) return;
 
   const bool fails = twin.first_failure != kNone;
+  const std::optional<Launch>& launch = module_.kernels[invoke.kernel].launch;
   std::vector<std::string> arguments;
+  if (launch) {
+    arguments = {*family.function, "/*blocks=*/" + exprs_.size(launch->blocks).text,
+                 fmt::format("/*threads=*/{}", launch->threads)};
+    if (fails) arguments.push_back(names_.index(kPlatform) + ".failure()");
+  }
   if (fails && family.kernels.size() > 1)
     arguments.push_back(std::to_string(kFirstFailure + twin.first_failure));
   for (const size_t position : family.indices)
@@ -178,6 +200,7 @@ void StatementPrinter::add(Code& code, const Invoke& invoke) {
   for (const size_t position : family.buffers)
     arguments.push_back(exprs_.pointer(twin.names.buffers[position], 0));
   names_.used.buffers.insert(family.constants.begin(), family.constants.end());
+  if (launch) return code.line("{}.launch({});", names_.index(kPlatform), joined(arguments));
   const std::string call = fmt::format("{}({})", *family.function, joined(arguments));
   code.add(fails ? "if (const int status = " + call + ") return status;" : call + ";");
 }

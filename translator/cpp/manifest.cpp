@@ -17,8 +17,8 @@ std::vector<Manifest::Entry> tensors_in(const loops::Module& module,
 
 }  // namespace
 
-std::string write_manifest(const loops::Module& module, std::span<const loops::Entry> entries,
-                           const std::string& name, bool has_weights) {
+Manifest manifest_of(const loops::Module& module, std::span<const loops::Entry> entries,
+                     const std::string& name, bool has_weights) {
   using loops::Storage;
   Manifest manifest{.name = name,
                     .target = "cpp",
@@ -38,7 +38,12 @@ std::string write_manifest(const loops::Module& module, std::span<const loops::E
       manifest.outputs = std::move(point.outputs);
     }
   }
-  return to_json(manifest);
+  return manifest;
+}
+
+std::string write_manifest(const loops::Module& module, std::span<const loops::Entry> entries,
+                           const std::string& name, bool has_weights) {
+  return to_json(manifest_of(module, entries, name, has_weights));
 }
 
 }  // namespace hdfg::cpp

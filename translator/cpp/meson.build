@@ -10,6 +10,7 @@ translator_parts += {'cpp': files(
   'manifest.cpp',
   'names.cpp',
   'pipeline.cpp',
+  'runtime_header.cpp',
   'source.cpp',
   'statements.cpp',
   'text.cpp',

@@ -49,7 +49,15 @@ void Used::add(const Used& more) {
 }
 
 Names::Names(const loops::Module& module, const TargetConfig& config, const std::string& prefix)
-    : module_(module), indices_{{loops::kWorkers, "workers"}, {loops::kSumsPerRow, "rt::kBlockColumns"}} {
+    : module_(module),
+      indices_{{loops::kWorkers, "workers"},
+               {loops::kSumsPerRow, "rt::kBlockColumns"},
+               {loops::kBlock, "rt::block_index()"},
+               {loops::kThread, "rt::thread_index()"},
+               {loops::kPlatform, config.writer == "mpi" ? "self->grid" : "self->device"}} {
+  if (config.writer == "mpi")
+    reserve_words(globals_, "block comm counts firsts flat_name root run_blocks tensor_named whole");
+  if (config.writer == "cuda") reserve_words(globals_, "enqueue failure run_on_copies stream tensors");
   reserve_words(globals_,
                 "constants first_failure lanes layout reserve_arena rt self status std weights_path workers");
   for (const char* suffix : {"instance", "create", "run", "state", "reset", "destroy", "message"}) {
@@ -86,7 +94,7 @@ const std::string& Names::symbol(const std::string& name) {
 }
 
 std::string Names::index(const std::string& name) {
-  if (name == loops::kSumsPerRow) return indices_.at(name);
+  if (name == loops::kSumsPerRow || name == loops::kBlock || name == loops::kThread) return indices_.at(name);
   used.indices.insert(name);
   if (!numbered) return indices_.at(name);
   // The workers are one of a kind: no other index may be passed in their place.

@@ -5,6 +5,8 @@
 
 #include "hdfg/passes/passes.h"
 #include "hdfg/verify.h"
+#include "translator/config/idle_rules.h"
+#include "translator/cpp/expressions.h"
 #include "translator/loops/lower.h"
 #include "translator/loops/verify.h"
 
@@ -49,6 +51,19 @@ std::vector<Stage> chosen_stages(const TranslateOptions& options, std::string_vi
   return stages;
 }
 
+Program after_stages(Program program, std::span<const Stage> stages) {
+  for (const Stage& stage : stages) {
+    if (stage.rewrite == nullptr) continue;
+    program = stage.rewrite(program);
+    try {
+      verify(program);
+    } catch (const InternalError& error) {
+      throw InternalError(fmt::format("after the pass {}: {}", stage.name, error.what()));
+    }
+  }
+  return program;
+}
+
 }  // namespace
 
 std::vector<Stage> all_stages() {
@@ -83,21 +98,30 @@ void check_disabled_passes(const std::vector<std::string>& names) {
   }
 }
 
-Program rewritten(Program program, const TranslateOptions& options, std::string_view last) {
-  for (const Stage& stage : chosen_stages(options, last)) {
-    if (stage.rewrite == nullptr) continue;
-    program = stage.rewrite(program);
-    try {
-      verify(program);
-    } catch (const InternalError& error) {
-      throw InternalError(fmt::format("after the pass {}: {}", stage.name, error.what()));
-    }
+void check_request(std::span<const Program> programs, const TargetConfig& config, const std::string& name) {
+  if (identifier_from_stem(name) != name) {
+    throw Error({}, "the name '{}' is not an identifier of C; '{}' would be one", name,
+                identifier_from_stem(name));
   }
-  return program;
+  check_operators(config);
+  refuse_misspelt_operations(config, programs);
 }
 
-LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& config,
-                    const TranslateOptions& options, std::string_view last) {
+Program rewritten(Program program, const TranslateOptions& options, std::string_view last) {
+  return after_stages(std::move(program), chosen_stages(options, last));
+}
+
+Program rewritten_from(std::string_view first, Program program, const TranslateOptions& options) {
+  const std::vector<Stage> all = all_stages();
+  std::vector<Stage> stages = chosen_stages(options, {});
+  std::erase_if(stages, [&](const Stage& stage) {
+    return std::ranges::find(all, stage.name, &Stage::name) < std::ranges::find(all, first, &Stage::name);
+  });
+  return after_stages(std::move(program), stages);
+}
+
+loops::Machine machine_for(const TargetConfig& config, const TranslateOptions& options,
+                           std::string_view last) {
   loops::Machine machine{
       .schedules = options.optimize,
       .has_vectors =
@@ -107,11 +131,22 @@ LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& con
           },
       .joins_lanes = [&config](Reduction reduction) { return config.reductions.contains(reduction); }};
   for (const ScheduleRow& row : kScheduleRows) machine.disabled.insert(row.schedule);
-  LoweredTops all;
   for (const Stage& stage : chosen_stages(options, last)) {
     if (stage.schedule) machine.disabled.erase(*stage.schedule);
-    if (stage.name == kShareFunctions) all.module.shares_functions = true;
   }
+  return machine;
+}
+
+LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& config,
+                    const TranslateOptions& options, std::string_view last) {
+  return lowered_on(machine_for(config, options, last), tops, options, last);
+}
+
+LoweredTops lowered_on(loops::Machine machine, std::span<const MappedProgram> tops,
+                       const TranslateOptions& options, std::string_view last) {
+  LoweredTops all;
+  all.module.shares_functions =
+      std::ranges::count(chosen_stages(options, last), kShareFunctions, &Stage::name) > 0;
   for (const MappedProgram& top : tops) {
     machine.rule_of = [&top](const Graph& callee) -> const ComponentRule& { return top.rules.at(&callee); };
     all.entries.push_back(lower_into(all.module, top.program, machine));

@@ -112,6 +112,12 @@ void StatementPrinter::add(Code& code, const Declare& declare) {
             value);
 }
 
+void StatementPrinter::add(Code& code, const Array& array) {
+  code.line("{}{} {}[{}]{};", array.is_shared ? "__shared__ " : "",
+            exprs_.type(module_.buffer(array.buffer).type), names_.declare_buffer(array.buffer),
+            count_of(array.buffer), array.is_shared ? "" : " = {}");
+}
+
 void StatementPrinter::add(Code& code, const Bind& bind) {
   code.line("const int64_t {} = {};", names_.declare_index(bind.index), exprs_.size(bind.value).text);
 }
@@ -139,7 +145,8 @@ void StatementPrinter::add(Code& code, const Require& require) {
                              : require.failure == first_failure_
                                  ? "first_failure"
                                  : fmt::format("first_failure + {}", require.failure - first_failure_);
-  code.line("if ({}) return {};", exprs_.print(opposite(require.condition)).text, status);
+  code.line("if ({}) return {};", exprs_.print(opposite(require.condition)).text,
+            is_on_device_ ? "rt::fail(failure, " + status + ")" : status);
 }
 
 std::string StatementPrinter::loop_head(const For& loop, const std::string& index) {
@@ -237,6 +244,7 @@ std::string StatementPrinter::arguments_text(const std::vector<Argument>& argume
 void StatementPrinter::add(Code& code, const Routine& routine) {
   exprs_.runtime_files.insert(routine.file);
   const std::string call = runtime_name(routine.callee) + "(" + arguments_text(routine.arguments);
+  if (routine.gives_status) return code.line("if (const int status = {})) return status;", call);
   if (routine.body.empty()) return code.add(call + ");");
   const bool has_lanes = !routine.lane_index.empty();
   names_.open_scope();
@@ -259,12 +267,15 @@ void StatementPrinter::add(Code& code, const Routine& routine) {
 void StatementPrinter::add(Code& code, const Copy& copy) {
   const std::string to = exprs_.pointer(copy.to, 0);
   const std::string from = exprs_.pointer(copy.from, 0);
+  if (exprs_.is_away_from_tensors)
+    return code.line("{}.copy({}, {}, {});", names_.index(kPlatform), to, from, count_of(copy.to));
   if (product(module_.buffer(copy.to).shape) == 1) return code.line("{}[0] = {}[0];", to, from);
   code.line("rt::copy({}, {}, {});", to, from, count_of(copy.to));
 }
 
 void StatementPrinter::add(Code& code, const Clear& clear) {
-  code.line("rt::clear({}, {});", exprs_.pointer(clear.buffer, 0), count_of(clear.buffer));
+  code.line("{}clear({}, {});", exprs_.is_away_from_tensors ? names_.index(kPlatform) + "." : "rt::",
+            exprs_.pointer(clear.buffer, 0), count_of(clear.buffer));
 }
 
 void StatementPrinter::add(Code& code, const External& external) {

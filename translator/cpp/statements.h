@@ -19,6 +19,8 @@ class StatementPrinter {
   /// In a scope of its own.
   Code print(const loops::Body& body);
 
+  std::string arguments_text(const std::vector<loops::Argument>& arguments);
+
   /// A function for each kernel that the bodies so far invoke.
   Code functions;
 
@@ -38,10 +40,10 @@ class StatementPrinter {
   std::string lanes_call(const std::string& function, const loops::Lanes& lanes);
   std::string loop_head(const loops::For& loop, const std::string& index);
   std::string runtime_name(const loops::RuntimeName& name);
-  std::string arguments_text(const std::vector<loops::Argument>& arguments);
   std::string count_of(loops::BufferId buffer);
 
   void add(Code& code, const loops::Declare& declare);
+  void add(Code& code, const loops::Array& array);
   void add(Code& code, const loops::Bind& bind);
   void add(Code& code, const loops::Slice& slice);
   void add(Code& code, const loops::Store& store);
@@ -74,6 +76,7 @@ class StatementPrinter {
     std::vector<size_t> buffers;
     std::vector<loops::BufferId> constants;  ///< Those that it names, and is not given.
   };
+  Code print_kernel(const loops::Kernel& kernel);
   void find_twins();
   [[nodiscard]] std::vector<loops::BufferId> counterparts(const Twin& twin, loops::BufferId buffer) const;
   Code print_function_body(size_t index, std::vector<std::string>& parameters);
@@ -87,6 +90,7 @@ class StatementPrinter {
   std::vector<Family> families_;
   /// In a function that several kernels share, the failure that its caller gives the status of.
   int first_failure_ = kNone;
+  bool is_on_device_ = false;
 };
 
 }  // namespace hdfg::cpp

@@ -42,8 +42,8 @@ Expr with_checks(const Module& module, const Expr& root, const Facts& facts, con
     std::vector<Expr> args = expr->args;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (there.facts.proves_within(args[axis], shape[axis])) continue;
-      args[axis] =
-          read(-1 - failure_for(is_list ? kNone : expr->slot), DType::I64, {args[axis], poly(shape[axis])});
+      const int failure = failure_for(is_list ? kNone : expr->slot);
+      if (failure != kNone) args[axis] = read(-1 - failure, DType::I64, {args[axis], poly(shape[axis])});
     }
     return with_args(expr, std::move(args));
   });

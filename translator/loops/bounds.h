@@ -18,7 +18,8 @@ namespace hdfg::loops {
 /// `0 <= subscript and subscript < size`
 [[nodiscard]] Expr is_within(const Expr& subscript, const Expr& size);
 
-/// Gives the failure for a bad subscript of a buffer, or of a list where that is kNone.
+/// Gives the failure for a bad subscript of a buffer, or of a list where that is kNone. It gives kNone
+/// where the subscript needs no check.
 using FailureFor = std::function<int(BufferId)>;
 
 /// Puts a check around each subscript that `facts` cannot show to be inside its axis.

@@ -24,8 +24,9 @@ ValueId heir_of(const GroupSite& site, size_t member) {
 /// that of the heir.
 std::set<ValueId> place_rows(const GroupSite& site, const RowGroup& group) {
   // A failure names the tensor by its buffer.
-  const bool may_share = std::ranges::none_of(
-      site.nodes, [&](const Node* node) { return may_fail(site.graph, *node, site.facts); });
+  const bool may_share = site.reuses_rows && std::ranges::none_of(site.nodes, [&](const Node* node) {
+                           return may_fail(site.graph, *node, site.facts);
+                         });
   std::set<ValueId> inner;
   std::set<ValueId> heirs;
   for (size_t member = site.nodes.size(); member-- > 0;) {

@@ -16,6 +16,7 @@ struct GroupSite {
   std::span<const Node* const> nodes;
   const std::vector<ValueId>& dying;  ///< Not used after the group.
   const Facts& facts;
+  bool reuses_rows = true;  ///< Whether a row may be computed in the memory of a later result.
 };
 
 /// Gives the results whose buffers only the group uses, so that its loops may shrink them.

@@ -48,7 +48,10 @@ struct UseCollector {
     reads(loop.lanes.range);
     reads(loop.term);
   }
-  void operator()(const Routine& routine) const { passes(routine.arguments); }
+  void operator()(const Routine& routine) const {
+    passes(routine.arguments);
+    for (const Pointer& pointer : routine.held) passes({{pointer}});
+  }
   void operator()(const Copy& copy) const {
     writes(copy.to);
     uses.all.insert(copy.from);
@@ -64,6 +67,7 @@ struct UseCollector {
     }
   }
   void operator()(const Bind& /*bind*/) const {}
+  void operator()(const Array& /*array*/) const {}
   void operator()(const Break& /*leave*/) const {}
   void operator()(const Parallel& /*loop*/) const {}
   void operator()(const Comment& /*comment*/) const {}
@@ -100,6 +104,10 @@ std::string Module::fresh_index(std::string_view stem) {
 }
 
 std::string_view stem_of(std::string_view index) { return index.substr(0, index.rfind('#')); }
+
+void append(Body& body, Body more) {
+  body.insert(body.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
 
 std::vector<const Body*> bodies_of(const Statement& statement) {
   return std::visit(

@@ -33,6 +33,7 @@ enum class Storage : uint8_t {
   Local,     ///< A variable, made by Declare or VectorReduce.
   Slice,     ///< Part of another buffer, made by a Slice statement.
   Sums,      ///< What a Routine hands to its body.
+  Array,     ///< In a device's registers or shared memory, made by an Array statement.
 };
 
 /// Dense and row-major. Only their sum of subscripts times strides must be inside it, since merged loops run
@@ -53,6 +54,13 @@ struct Declare {
   BufferId local;
   Expr value;
   bool is_mutable = false;
+};
+
+/// Makes a buffer of fixed size in a device's kernel: each thread's own, which starts as zeros, or one for
+/// its whole block.
+struct Array {
+  BufferId buffer;
+  bool is_shared = false;
 };
 
 /// Gives an index one value for the rest of the body.
@@ -168,6 +176,9 @@ struct Routine {
   /// Locals, or buffers of storage Sums.
   std::vector<BufferId> given = {};
   Body body;
+  /// What it uses though it is not passed them, as the end of a transfer does.
+  std::vector<Pointer> held = {};
+  bool gives_status = false;  ///< One that is not zero ends the run.
 };
 
 struct Copy {
@@ -202,13 +213,19 @@ struct Comment {
 
 struct Statement {
   std::variant<Declare, Bind, Slice, Store, Require, For, Break, If, VectorFor, VectorReduce, Parallel,
-               Routine, Copy, Clear, Invoke, External, Comment>
+               Routine, Copy, Clear, Invoke, External, Comment, Array>
       op;
 
   template <class T>
   [[nodiscard]] const T* as() const {
     return std::get_if<T>(&op);
   }
+};
+
+/// The threads of a device that run a kernel, each with its own kBlock and kThread.
+struct Launch {
+  Dim blocks;
+  int threads;  ///< In each block.
 };
 
 /// The loops of one equation, or of a few that share them. It may use the indices around its Invoke.
@@ -218,11 +235,16 @@ struct Kernel {
   Body body;
   std::vector<ValueId> results = {};  ///< Of its equations, in the graph that was lowered.
   std::set<Schedule> schedules = {};
+  std::optional<Launch> launch = {};
 };
 
 /// Indices that no statement binds: the target gives them their values.
 inline constexpr const char* kWorkers = "workers#";
 inline constexpr const char* kSumsPerRow = "sums_per_row#";
+inline constexpr const char* kBlock = "block#";
+inline constexpr const char* kThread = "thread#";
+/// As an argument of a Routine, the instance's grid of processes, or its device.
+inline constexpr const char* kPlatform = "platform#";
 
 struct Module {
   std::string doc;
@@ -249,6 +271,7 @@ struct Module {
 
 [[nodiscard]] std::string_view stem_of(std::string_view index);
 
+void append(Body& body, Body more);
 /// The bodies that a statement holds.
 [[nodiscard]] std::vector<const Body*> bodies_of(const Statement& statement);
 /// Visits statements, each before those that it holds. Does not enter kernels.

@@ -20,35 +20,46 @@ Expr element_of(const Module& module, BufferId buffer, std::vector<Expr> subscri
 
 }  // namespace
 
-Invoke KernelMaker::equation(const Node& node, const Site& site, BufferId output, BufferId staging) {
-  Builder builder(module_, machine_, site.facts);
+Body KernelMaker::equation(const Node& node, const Site& site, BufferId output, BufferId staging) {
   const FailureFor failures = failures_of(node);
-  const Nest nest = nest_of(node, site, output);
-  if (staging == kNone) {
-    lower_nest(builder, nest, failures, Sharing::Allowed);
-  } else {
+  std::vector<Nest> nests = {nest_of(node, site, output)};
+  if (staging != kNone) {
+    const Nest nest = nests.front();
     const Expr staged = element_of(module_, staging, nest.target->args);
-    builder.add({Comment{"All is read before anything is overwritten."}});
-    lower_nest(builder, {nest.ranges, staged, nest.value}, failures, Sharing::Allowed);
-    lower_nest(builder, {nest.ranges, nest.target, staged}, failures, Sharing::Allowed);
+    nests = {{nest.ranges, staged, nest.value}, {nest.ranges, nest.target, staged}};
   }
   const Node* const only = &node;
-  return add({&only, 1}, builder);
+  if (machine_.device != nullptr) {
+    Body body;
+    for (const Nest& nest : nests)
+      append(body, machine_.device->lower_nest(site_for({&only, 1}, site), nest, failures));
+    return body;
+  }
+  Builder builder(module_, machine_, site.facts);
+  if (staging != kNone) builder.add({Comment{"All is read before anything is overwritten."}});
+  for (const Nest& nest : nests) lower_nest(builder, nest, failures, Sharing::Allowed);
+  return {{add({&only, 1}, builder)}};
 }
 
-Invoke KernelMaker::group(std::span<const Node* const> nodes, const Group& group,
-                          const std::vector<ValueId>& dying, const Site& site) {
-  const std::set<ValueId> inner =
-      place_members({graph_, module_, placement_, nodes, dying, site.graph_facts}, group);
+KernelSite KernelMaker::site_for(std::span<const Node* const> nodes, const Site& site) {
+  return {module_, machine_, site.facts, [this, nodes](Builder& builder) { return add(nodes, builder); }};
+}
+
+Body KernelMaker::group(std::span<const Node* const> nodes, const Group& group,
+                        const std::vector<ValueId>& dying, const Site& site) {
+  const std::set<ValueId> inner = place_members(
+      {graph_, module_, placement_, nodes, dying, site.graph_facts, machine_.device == nullptr}, group);
   std::vector<Member> members;
   for (const Node* node : nodes) {
     const ValueId output = node->outputs[0];
     members.push_back(
         {nest_of(*node, site, placement_.buffer_of(output)), failures_of(*node), inner.contains(output)});
   }
+  if (machine_.device != nullptr)
+    return machine_.device->lower_group(site_for(nodes, site), group, std::move(members));
   Builder builder(module_, machine_, site.facts);
   std::visit([&](const auto& form) { lower_group(builder, form, std::move(members)); }, group.form);
-  return add(nodes, builder);
+  return {{add(nodes, builder)}};
 }
 
 Expr KernelMaker::prepared(const Node& node, const Expr& expr, const Site& site) {
@@ -105,6 +116,8 @@ Nest KernelMaker::nest_of(const Node& node, const Site& site, BufferId output) {
 }
 
 FailureFor KernelMaker::failures_of(const Node& node) {
+  if (node.as<Equation>() != nullptr && machine_.proven.contains(node.outputs[0]))
+    return [](BufferId) { return kNone; };
   return [this, &node, known = std::make_shared<std::map<std::string, int>>()](BufferId buffer) {
     const std::string message =
         buffer == kNone ? "a position is outside its list"

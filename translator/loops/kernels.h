@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "translator/loops/device.h"
 #include "translator/loops/groups.h"
 #include "translator/loops/nest.h"
 #include "translator/loops/placement.h"
@@ -24,12 +25,11 @@ class KernelMaker {
 
   /// Writes the equation into `output`, which holds its base already. With `staging`, a buffer of the same
   /// shape, all that it writes goes there first.
-  [[nodiscard]] Invoke equation(const Node& node, const Site& site, BufferId output,
-                                BufferId staging = kNone);
+  [[nodiscard]] Body equation(const Node& node, const Site& site, BufferId output, BufferId staging = kNone);
 
   /// Chooses the buffers of its results too. Those that are `dying` are not used after it.
-  [[nodiscard]] Invoke group(std::span<const Node* const> nodes, const Group& group,
-                             const std::vector<ValueId>& dying, const Site& site);
+  [[nodiscard]] Body group(std::span<const Node* const> nodes, const Group& group,
+                           const std::vector<ValueId>& dying, const Site& site);
 
   /// An expression that the node holds, such as a loop's bound, as `builder` takes it.
   [[nodiscard]] Expr prepared(const Node& node, const Expr& expr, const Site& site);
@@ -47,6 +47,7 @@ class KernelMaker {
                                 const std::map<std::string, Dim>& indices);
   [[nodiscard]] Nest nest_of(const Node& node, const Site& site, BufferId output);
   [[nodiscard]] FailureFor failures_of(const Node& node);
+  [[nodiscard]] KernelSite site_for(std::span<const Node* const> nodes, const Site& site);
   Invoke add(std::span<const Node* const> nodes, Builder& builder);
 
   const Graph& graph_;

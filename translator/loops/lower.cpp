@@ -17,10 +17,6 @@ using Values = std::vector<ValueId>;
 
 bool has(const Values& values, ValueId value) { return std::ranges::find(values, value) != values.end(); }
 
-void append(Body& body, Body more) {
-  body.insert(body.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-}
-
 /// Equal tensors have the same, and a large one is not read through for it.
 size_t fingerprint_of(const Tensor& data) {
   constexpr size_t kSampleBytes = 1024;
@@ -45,7 +41,7 @@ class GraphLowering {
     }
     Entry entry{
         graph_.signature().component, graph_.signature().doc, program_.symbols, {}, module_.run.size()};
-    const std::vector<PortBuffer> ports = add_ports(program_, module_, placement_);
+    const std::vector<PortBuffer> ports = add_ports(program_, module_, placement_, machine_.reset_elsewhere);
     Values incoming;
     for (const PortBuffer& each : ports) {
       if (each.port->incoming != kNone) incoming.push_back(each.port->incoming);
@@ -84,7 +80,7 @@ class GraphLowering {
       Values dying;
       for (size_t n = position; n < position + count; ++n)
         dying.insert(dying.end(), deaths[n].begin(), deaths[n].end());
-      append(body, count > 1 ? Body{{kernels_.group(rest.first(count), group, dying, site)}}
+      append(body, count > 1 ? kernels_.group(rest.first(count), group, dying, site)
                              : lower_node(*rest.front(), dying, site));
       for (const ValueId value : dying) placement_.release(value);
       position += count;
@@ -94,6 +90,13 @@ class GraphLowering {
 
   /// Takes a constant, or a table that is too large to fold and that no run changes. Says whether it did.
   bool lower_ahead(const Node& node) {
+    if (is_transfer(node) &&
+        module_.buffer(placement_.buffer_of(node.inputs[0])).storage == Storage::Constant) {
+      const Value& block = graph_.value(node.outputs[0]);
+      placement_.put(node.outputs[0], module_.add({block.name, block.type, block.shape, Storage::Prepared}));
+      append(module_.setup, transfer(node));
+      return true;
+    }
     const Constant* constant = node.as<Constant>();
     if (constant == nullptr && !is_table(node)) return false;
     const Value& value = graph_.value(node.outputs[0]);
@@ -101,8 +104,18 @@ class GraphLowering {
                                 ? constant_buffer(value, constant->data)
                                 : module_.add({value.name, value.type, value.shape, Storage::Prepared});
     placement_.put(node.outputs[0], buffer);
-    if (constant == nullptr) module_.setup.push_back({kernels_.equation(node, {}, buffer)});
+    if (constant == nullptr) append(module_.setup, kernels_.equation(node, {}, buffer));
     return true;
+  }
+
+  [[nodiscard]] bool is_transfer(const Node& node) const {
+    return node.as<Call>() != nullptr && machine_.is_transfer &&
+           machine_.is_transfer(*node.as<Call>()->callee);
+  }
+
+  [[nodiscard]] Body transfer(const Node& node) const {
+    return machine_.transfer(module_, *node.as<Call>()->callee, placement_.buffer_of(node.inputs[0]),
+                             placement_.buffer_of(node.outputs[0]));
   }
 
   BufferId constant_buffer(const Value& value, const Tensor& data) {
@@ -170,18 +183,18 @@ class GraphLowering {
     const ValueId earlier = is_whole ? placement_.occupant_of(placement_.aim_of(output)) : base;
     if (const BufferId spare = is_whole ? spare_input(node, dying, facts) : kNone; spare != kNone) {
       placement_.put(output, spare);
-      const Invoke kernel = kernels_.equation(node, site, spare);
-      module_.kernels[kernel.kernel].schedules.insert(Schedule::InPlace);
+      Body body = kernels_.equation(node, site, spare);
+      if (body.empty()) return body;
+      module_.kernels.back().schedules.insert(Schedule::InPlace);
       ++module_.schedules_used[Schedule::InPlace];
-      return {{kernel}};
+      return body;
     }
     if (earlier != kNone && is_spent(earlier, dying)) {
       const bool is_direct = can_overwrite(node, earlier, facts);
       if (is_direct || (!is_whole && can_write_late(node, earlier, facts))) {
         const BufferId buffer = placement_.buffer_of(earlier);
         placement_.put(output, buffer);
-        return {
-            {kernels_.equation(node, site, buffer, is_direct ? kNone : placement_.new_temporary(output))}};
+        return kernels_.equation(node, site, buffer, is_direct ? kNone : placement_.new_temporary(output));
       }
     }
     const BufferId buffer = placement_.put_anywhere(output);
@@ -192,7 +205,7 @@ class GraphLowering {
     const Equation& equation = *node.as<Equation>();
     if (is_whole && equation.value == zero(equation.value->type) && !may_fail(graph_, node, facts))
       return {{Clear{buffer}}};
-    body.push_back({kernels_.equation(node, site, buffer)});
+    append(body, kernels_.equation(node, site, buffer));
     return body;
   }
 
@@ -208,6 +221,10 @@ class GraphLowering {
   }
 
   Body lower_call(const Node& node, const Values& dying) {
+    if (is_transfer(node)) {
+      placement_.put_anywhere(node.outputs[0]);
+      return transfer(node);
+    }
     ensure(machine_.rule_of != nullptr, "only a flat graph is lowered to loops");
     const Graph& callee = *node.as<Call>()->callee;
     Body body = {{Comment{

@@ -4,15 +4,15 @@
 #include <functional>
 #include <set>
 
-#include "hdfg/op.h"
-#include "translator/loops/schedule.h"
+#include "translator/loops/ir.h"
 
 namespace hdfg {
 struct ComponentRule;
-struct Graph;
 }  // namespace hdfg
 
 namespace hdfg::loops {
+
+class Device;
 
 /// As it is made, it asks for plain scalar loops in the design's order.
 struct Machine {
@@ -27,6 +27,15 @@ struct Machine {
   /// The rule for the callee of a call that is left in the graph.
   std::function<const ComponentRule&(const Graph&)> rule_of = {};
   std::set<Schedule> disabled = {};
+  /// Makes the kernels, in the place of the CPU's schedules.
+  const Device* device = nullptr;
+  /// Whether a call moves a tensor between processes, and its statements. Setup runs those on a constant.
+  std::function<bool(const Graph& callee)> is_transfer = {};
+  std::function<Body(Module&, const Graph& callee, BufferId from, BufferId to)> transfer = {};
+  /// The results of equations whose subscripts are known to be inside their axes, by a proof made earlier.
+  std::set<ValueId> proven = {};
+  /// The states that Module::reset leaves to the target.
+  std::set<std::string> reset_elsewhere = {};
 
   [[nodiscard]] bool allows(Schedule schedule) const { return schedules && !disabled.contains(schedule); }
 };

@@ -137,9 +137,9 @@ int64_t peak_of_live_bytes(const std::map<BufferId, Life>& lives, const BytesOf&
 
 }  // namespace
 
-void Region::append(const Module& module, BufferId buffer) {
+void Region::append(const Module& module, BufferId buffer, const SymbolValues& sizes) {
   offsets.emplace(buffer, bytes);
-  bytes += aligned_bytes(module.buffer(buffer));
+  bytes += aligned_bytes(module.buffer(buffer), sizes);
 }
 
 std::vector<const Statement*> steps_of(const Module& module) {
@@ -158,11 +158,11 @@ std::set<BufferId> used_after_setup(const Module& module) {
   return used;
 }
 
-Region place_kept(const Module& module) {
+Region place_kept(const Module& module, const SymbolValues& sizes) {
   Region kept;
-  for (const BufferId buffer : module.buffers_in(Storage::State)) kept.append(module, buffer);
+  for (const BufferId buffer : module.buffers_in(Storage::State)) kept.append(module, buffer, sizes);
   for (const BufferId buffer : used_after_setup(module)) {
-    if (module.buffer(buffer).storage == Storage::Prepared) kept.append(module, buffer);
+    if (module.buffer(buffer).storage == Storage::Prepared) kept.append(module, buffer, sizes);
   }
   return kept;
 }

@@ -15,8 +15,8 @@ struct Region {
   std::map<BufferId, int64_t> offsets;  ///< In bytes; each is aligned.
   int64_t bytes = 0;
 
-  /// Puts a buffer of fixed size after all the others.
-  void append(const Module& module, BufferId buffer);
+  /// Puts a buffer after all the others. `sizes` has the greatest value of each symbol of its shape.
+  void append(const Module& module, BufferId buffer, const SymbolValues& sizes = {});
 };
 
 /// The statements of the run, each before those that it holds. A step is a position in this list.
@@ -53,7 +53,7 @@ struct MemoryPlan : ArenaPlan {
 [[nodiscard]] std::set<BufferId> used_after_setup(const Module& module);
 
 /// The state, and what setup prepares for later.
-[[nodiscard]] Region place_kept(const Module& module);
+[[nodiscard]] Region place_kept(const Module& module, const SymbolValues& sizes = {});
 
 /// For the temporaries of these statements.
 [[nodiscard]] ArenaPlan plan_arena(const Module& module, const Body& run);

@@ -17,7 +17,8 @@ Statement reset_of(Module& module, BufferId state, Tensor initial) {
 
 }  // namespace
 
-std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement) {
+std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement,
+                                  const std::set<std::string>& reset_elsewhere) {
   const Graph& graph = *program.top;
   std::map<std::string, BufferId> shared;
   for (const BufferId id : module.buffers_in(Storage::State)) shared.emplace(module.buffer(id).name, id);
@@ -38,7 +39,7 @@ std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placem
     if (port->incoming != kNone) placement.put(port->incoming, buffer);
     if (port->kind != Kind::State) continue;
     placement.aim(port->outgoing, buffer);
-    if (shared.contains(port->name)) continue;
+    if (shared.contains(port->name) || reset_elsewhere.contains(port->name)) continue;
     const Value& state = graph.value(port->incoming);
     module.reset.push_back(
         reset_of(module, buffer, initial_state(program, {port->name, port, state.type, state.shape})));

@@ -14,6 +14,7 @@ struct PortBuffer {
 
 /// Adds a buffer for each port, puts the incoming values there, aims the outgoing ones, and fills
 /// Module::reset. A state that the module has by that name keeps its buffer.
-[[nodiscard]] std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement);
+[[nodiscard]] std::vector<PortBuffer> add_ports(const Program& program, Module& module, Placement& placement,
+                                                const std::set<std::string>& reset_elsewhere = {});
 
 }  // namespace hdfg::loops

@@ -6,6 +6,7 @@ namespace {
 /// The buffers that a statement makes for the rest of its body.
 std::vector<BufferId> declared_by(const Statement& statement) {
   if (const auto* declare = statement.as<Declare>()) return {declare->local};
+  if (const auto* array = statement.as<Array>()) return {array->buffer};
   if (const auto* slice = statement.as<Slice>()) return {slice->slice};
   if (const auto* reduction = statement.as<VectorReduce>()) return {reduction->result};
   return {};
@@ -44,7 +45,7 @@ class ModuleVerifier {
       const bool is_fixed = storage == Storage::Input || storage == Storage::Constant ||
                             (storage == Storage::Prepared && !is_setup);
       const bool is_made = storage == Storage::Prepared || storage == Storage::Local ||
-                           storage == Storage::Slice || storage == Storage::Sums;
+                           storage == Storage::Slice || storage == Storage::Sums || storage == Storage::Array;
       // A slice may be taken of what is only read.
       if (is_fixed && is_written && statement.as<Slice>() == nullptr) fail(id, "write to");
       if (is_made && !ready_.contains(id)) fail(id, "have not yet made");

@@ -116,10 +116,14 @@ KernelPlan plan_kernel(const Program& program, const TranslateOptions& target, c
           use.no_reuse_bytes,    use.state_bytes,    use.constant_bytes, use.prepared_bytes};
 }
 
+Report make_report(const Program& program, const Setting& setting) {
+  const Program flat = flatten(program);
+  return {setting, tensor_rows(*flat.top, setting.sizes), instance_rows(*flat.top, setting.sizes), {}};
+}
+
 Report make_report(const Program& program, const TranslateOptions& target, const Setting& setting,
                    std::vector<Diagnostic>& warnings) {
-  const Program flat = flatten(program);
-  Report report{setting, tensor_rows(*flat.top, setting.sizes), instance_rows(*flat.top, setting.sizes), {}};
+  Report report = make_report(program, setting);
   try {
     report.plan = plan_kernel(program, target, setting);
   } catch (const Error& error) {

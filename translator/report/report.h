@@ -76,6 +76,8 @@ struct Report {
 [[nodiscard]] KernelPlan plan_kernel(const Program& program, const TranslateOptions& target,
                                      const Setting& setting);
 
+/// With no plan.
+[[nodiscard]] Report make_report(const Program& program, const Setting& setting);
 /// Needs no weights. Where the target refuses the design, adds its reason to `warnings`.
 [[nodiscard]] Report make_report(const Program& program, const TranslateOptions& target,
                                  const Setting& setting, std::vector<Diagnostic>& warnings);

@@ -7,51 +7,33 @@
 #include "hdfg/io/files.h"
 #include "translator/cpp/cpp.h"
 #include "translator/cpp/interface.h"
-#include "translator/cpp/statements.h"
-#include "translator/run/process.h"
+#include "translator/cuda/cuda.h"
+#include "translator/run/c_interface.h"
 #include "translator/run/step_timers.h"
 
 namespace hdfg {
 namespace {
 
-/// An entry that takes its arguments as arrays, since their number is known only now.
-std::string entry_source(const loops::Module& module, const TargetConfig& config) {
-  std::string arguments;
-  for (size_t n = 0; n < module.symbols.size(); ++n) arguments += fmt::format(", sizes[{}]", n);
-  size_t position = 0;
-  for (const loops::BufferId id : cpp::run_buffers(module)) {
-    arguments += fmt::format(", static_cast<{}>(tensors[{}])", cpp::pointer_type(module.buffer(id), config),
-                             position++);
-  }
-  return fmt::format(
-      "extern \"C\" int hdfg_entry(model_instance* self, [[maybe_unused]] const int64_t* sizes,\n"
-      "                          [[maybe_unused]] void* const* tensors) {{\n"
-      "  return model_run(self{});\n}}\n",
-      arguments);
-}
-
-/// Gives the path of the shared library.
-std::string build_library(const TemporaryFolder& folder, const TargetConfig& config,
-                          std::vector<std::string> words) {
+std::vector<std::string> cpp_command(const TemporaryFolder& folder, std::vector<std::string> words) {
   if (words.empty()) {
     words = cpp_compiler();
     words.insert(words.end(), {"-O3", "-march=native", "-fopenmp"});
   }
   words.insert(words.end(),
                {"-std=c++17", "-shared", "-fPIC", folder / "model.cpp", "-o", folder / "model.so"});
-  // A config's imports are found beside it.
-  for (const std::string& imports : config.folders) words.insert(words.end(), {"-iquote", imports});
-  ProcessResult result;
-  try {
-    result = run_process(words);
-  } catch (Error& error) {
-    error.note({}, "the cpp target needs a C++ compiler: install g++ or clang, or name one in CXX");
-    throw;
+  return words;
+}
+
+std::vector<std::string> cuda_command(const TemporaryFolder& folder, std::vector<std::string> words,
+                                      bool calls_cublas) {
+  if (words.empty()) {
+    words = command_in("NVCC", "nvcc");
+    words.insert(words.end(), {"-O3", "-arch=native"});
   }
-  constexpr size_t kLongestReport = 4000;
-  if (!result.succeeded)
-    throw InternalError("the generated code does not build:\n" + result.output.substr(0, kLongestReport));
-  return folder / "model.so";
+  words.insert(words.end(), {"-std=c++17", "-shared", "-Xcompiler", "-fPIC", folder / "model.cu", "-o",
+                             folder / "model.so"});
+  if (calls_cublas) words.emplace_back("-lcublas");
+  return words;
 }
 
 [[noreturn]] void refuse_library(std::string_view reason, const TargetConfig& config) {
@@ -78,26 +60,21 @@ class CppKernel::Loaded {
     options.name = "model";
     options = with_config(std::move(options));
     const TargetConfig& config = *options.config;
-    cpp::Plan plan = cpp::plan_for_cpp(program, config, options);
-    module_ = std::move(plan.module);
-    if (build.times_steps) timed_scopes_ = add_step_timers(module_, *plan.program.top);
-    for (const std::string& symbol : module_.symbols) {
-      if (!symbols.contains(symbol))
-        throw Error({}, "the size '{0}' is not known; give it with --dim {0}=SIZE", symbol);
-      sizes_.push_back(symbols.at(symbol));
-    }
     const TemporaryFolder folder;
-    for (OutputFile& file : cpp::write_cpp(module_, config, options.name)) {
-      if (file.name == "model.cpp")
-        file.bytes += entry_source(module_, config) + timers_source(timed_scopes_.size());
-      write_files(std::array{file.in(folder / "")});
-    }
+    config.writer == "cuda" ? build_cuda(folder, program, options, build)
+                            : build_cpp(folder, program, options, build);
     // Never closed: that would unload OpenMP from under its waiting threads.
-    library_ = dlopen(build_library(folder, config, build.command).c_str(), RTLD_NOW | RTLD_LOCAL);
+    library_ = dlopen((folder / "model.so").c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library_ == nullptr) refuse_library(dlerror(), config);
     entry_ = function<int(void*, const int64_t*, void* const*)>("hdfg_entry");
-    instance_ = {function<void*(const char*)>("model_create")((folder / "model.weights").c_str()),
-                 function<void(void*)>("model_destroy")};
+    const std::string weights = folder / "model.weights";
+    void* instance = nullptr;
+    if (config.writer == "cuda") {
+      check(function<int(const char*, void**)>("model_try_create")(weights.c_str(), &instance));
+    } else {
+      instance = function<void*(const char*)>("model_create")(weights.c_str());
+    }
+    instance_ = {instance, function<void(void*)>("model_destroy")};
     if (!instance_) throw Error({}, "there is not enough memory for the kernel's tensors");
   }
 
@@ -105,39 +82,24 @@ class CppKernel::Loaded {
     Call call{inputs};
     for (const loops::BufferId id : cpp::run_buffers(module_)) {
       const loops::Buffer& port = module_.buffer(id);
-      Sizes shape = shape_of(port);
-      if (port.storage == loops::Storage::Output) {
-        // The kernel reports a negative size, with its cause.
-        for (int64_t& size : shape) size = std::max<int64_t>(size, 0);
-        call.pointers.push_back(
-            call.outputs.try_emplace(port.name, port.type, shape).first->second.mutable_bytes().data());
-        continue;
-      }
-      const auto given = call.inputs.find(port.name);
-      if (given == call.inputs.end()) throw Error({}, "input '{}' has no value", port.name);
-      if (given->second.type() != port.type || given->second.shape() != shape) {
-        throw Error({}, "input '{}' must be {}, not {}", port.name, describe(port.type, shape),
-                    describe(given->second));
-      }
-      call.pointers.push_back(const_cast<std::byte*>(given->second.bytes().data()));
+      call.pointers.push_back(
+          port.storage == loops::Storage::Output
+              ? call.outputs.emplace(port.name, tensor_for(port, symbols_))
+                    .first->second.mutable_bytes()
+                    .data()
+              : const_cast<std::byte*>(given_for(port, call.inputs, symbols_).bytes().data()));
     }
     return call;
   }
 
-  void run(const Call& call) const {
-    const int status = entry_(instance_.get(), sizes_.data(), call.pointers.data());
-    if (status >= cpp::kFirstFailure)
-      throw Error(module_.failures.at(static_cast<size_t>(status - cpp::kFirstFailure)));
-    if (status != cpp::kSuccess)
-      throw Error({}, "{}", cpp::status_messages(module_).at(static_cast<size_t>(status)));
-  }
+  void run(const Call& call) const { check(entry_(instance_.get(), sizes_.data(), call.pointers.data())); }
 
   [[nodiscard]] NamedTensors state() const {
     NamedTensors states;
     for (const loops::BufferId id : module_.buffers_in(loops::Storage::State)) {
       const loops::Buffer& buffer = module_.buffer(id);
       const std::span<std::byte> bytes =
-          states.try_emplace(buffer.name, buffer.type, shape_of(buffer)).first->second.mutable_bytes();
+          states.emplace(buffer.name, tensor_for(buffer, symbols_)).first->second.mutable_bytes();
       std::copy_n(
           function<const std::byte*(void*, const char*)>("model_state")(instance_.get(), buffer.name.c_str()),
           bytes.size(), bytes.begin());
@@ -160,10 +122,35 @@ class CppKernel::Loaded {
     return reinterpret_cast<Signature*>(address);
   }
 
-  [[nodiscard]] Sizes shape_of(const loops::Buffer& buffer) const {
-    Sizes shape;
-    for (const Dim& size : buffer.shape) shape.push_back(substitute_symbols(size, symbols_).offset());
-    return shape;
+  void check(int status) const {
+    if (status < 0) throw Error({}, "CUDA says: {}", function<const char*(int)>("model_message")(status));
+    check_status(module_, status);
+  }
+
+  void build_cpp(const TemporaryFolder& folder, const Program& program, const TranslateOptions& options,
+                 const CppBuild& build) {
+    const TargetConfig& config = *options.config;
+    cpp::Plan plan = cpp::plan_for_cpp(program, config, options);
+    module_ = std::move(plan.module);
+    if (build.times_steps) timed_scopes_ = add_step_timers(module_, *plan.program.top);
+    sizes_ = sizes_for(module_, symbols_);
+    std::vector<std::string> words = cpp_command(folder, build.command);
+    // A config's imports are found beside it.
+    for (const std::string& imports : config.folders) words.insert(words.end(), {"-iquote", imports});
+    build_in(folder, cpp::write_cpp(module_, config, options.name),
+             entry_source(module_, config) + timers_source(timed_scopes_.size()), words,
+             "the cpp target needs a C++ compiler: install g++ or clang, or name one in CXX");
+  }
+
+  void build_cuda(const TemporaryFolder& folder, const Program& program, const TranslateOptions& options,
+                  const CppBuild& build) {
+    const TargetConfig& config = *options.config;
+    module_ = cuda::plan_for_cuda(program, config, options);
+    sizes_ = sizes_for(module_, symbols_);
+    std::vector<std::string> words = cuda_command(folder, build.command, cuda::calls_cublas(module_));
+    for (const std::string& imports : config.folders) words.insert(words.end(), {"-I", imports});
+    build_in(folder, cuda::write_cuda(module_, config, options.name), entry_source(module_, config), words,
+             "the cuda target needs nvcc: install the CUDA toolkit, or name the compiler in NVCC");
   }
 
   SymbolValues symbols_;

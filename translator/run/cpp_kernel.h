@@ -1,4 +1,4 @@
-// Translates a program to C++, builds it, and runs it in this process.
+// Translates a program to C++ or CUDA, builds it, and runs it in this process.
 #pragma once
 
 #include <functional>
@@ -11,6 +11,7 @@ namespace hdfg {
 
 struct CppBuild {
   /// The compiler and its options. By default `$CXX`, else `c++`, optimising for this CPU with OpenMP.
+  /// For `cuda` it is `$NVCC`, else `nvcc`.
   std::vector<std::string> command = {};
   bool times_steps = false;
 };

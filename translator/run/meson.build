@@ -1,8 +1,10 @@
 translator_parts += {'run': files(
+  'c_interface.cpp',
   'compare.cpp',
   'cpp_kernel.cpp',
   'feed.cpp',
   'framework_kernel.cpp',
+  'mpi_kernel.cpp',
   'print_tensor.cpp',
   'process.cpp',
   'profile.cpp',

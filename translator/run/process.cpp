@@ -73,14 +73,14 @@ ProcessResult run_process(const std::vector<std::string>& words) {
   return {succeeded, read_file(log)};
 }
 
-ChildProcess::ChildProcess(const std::vector<std::string>& words) {
+ChildProcess::ChildProcess(const std::vector<std::string>& words, bool answers_by_printing) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw Error({}, "cannot run '{}': {}", words[0], std::strerror(errno));
   try {
     id_ = spawn(words, [&](posix_spawn_file_actions_t* actions) {
       posix_spawn_file_actions_adddup2(actions, ends[1], STDIN_FILENO);
-      posix_spawn_file_actions_adddup2(actions, STDERR_FILENO, STDOUT_FILENO);
+      posix_spawn_file_actions_adddup2(actions, answers_by_printing ? ends[1] : STDERR_FILENO, STDOUT_FILENO);
     });
   } catch (const Error&) {
     for (const int end : ends) close(end);
@@ -112,12 +112,14 @@ std::optional<std::string> ChildProcess::ask(const std::string& line) const {
   return reply;
 }
 
-std::vector<std::string> cpp_compiler() {
-  const char* const variable = std::getenv("CXX");
-  std::istringstream text(variable != nullptr ? variable : "");
+std::vector<std::string> command_in(const char* variable, const std::string& usual) {
+  const char* const value = std::getenv(variable);
+  std::istringstream text(value != nullptr ? value : "");
   std::vector<std::string> words;
   for (std::string word; text >> word;) words.push_back(word);
-  return words.empty() ? std::vector<std::string>{"c++"} : words;
+  return words.empty() ? std::vector{usual} : words;
 }
+
+std::vector<std::string> cpp_compiler() { return command_in("CXX", "c++"); }
 
 }  // namespace hdfg

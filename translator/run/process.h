@@ -35,8 +35,8 @@ struct ProcessResult {
 /// standard error. It must end when its input does.
 class ChildProcess {
  public:
-  /// Throws Error if it cannot be started.
-  explicit ChildProcess(const std::vector<std::string>& words);
+  /// Throws Error if it cannot be started. With `answers_by_printing`, its standard output is the socket too.
+  explicit ChildProcess(const std::vector<std::string>& words, bool answers_by_printing = false);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
@@ -49,7 +49,9 @@ class ChildProcess {
   int id_ = 0;
 };
 
-/// The words of `$CXX`, such as `ccache g++`; `c++` if there are none.
+/// The words of an environment variable, such as `ccache g++`; `usual` if there are none.
+[[nodiscard]] std::vector<std::string> command_in(const char* variable, const std::string& usual);
+/// Those of `$CXX`, or `c++`.
 [[nodiscard]] std::vector<std::string> cpp_compiler();
 
 }  // namespace hdfg

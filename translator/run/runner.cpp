@@ -7,6 +7,7 @@
 #include "translator/config/config.h"
 #include "translator/run/cpp_kernel.h"
 #include "translator/run/framework_kernel.h"
+#include "translator/run/mpi_kernel.h"
 
 namespace hdfg {
 namespace {
@@ -52,7 +53,8 @@ std::function<double(int64_t)> Runner::stopwatch(const NamedTensors& inputs) {
 std::unique_ptr<Runner> make_runner(const Program& program, const TranslateOptions& options) {
   if (options.target == kReferenceTarget) return std::make_unique<ReferenceRunner>(program);
   const TranslateOptions loaded = with_config(options);
-  if (loaded.config->writer != "cpp") return make_framework_kernel(program, {}, loaded);
+  if (loaded.config->writer == "mpi") return std::make_unique<MpiKernel>(program, SymbolValues(), loaded);
+  if (!loaded.config->writes_loops()) return make_framework_kernel(program, {}, loaded);
   return std::make_unique<CppRunner>(program, loaded);
 }
 

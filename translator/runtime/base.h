@@ -10,6 +10,12 @@
 #define HDFG_UNROLL _Pragma("GCC unroll 16")
 // A kernel stays a function: that keeps compiles short, and the types that share the arena apart.
 #define HDFG_KERNEL __attribute__((noinline))
+// For what a GPU's kernels may call too.
+#ifdef __CUDACC__
+#define HDFG_PURE __host__ __device__
+#else
+#define HDFG_PURE
+#endif
 
 // A design may compare what its types already decide, such as an unsigned number with zero.
 #pragma GCC diagnostic ignored "-Wtype-limits"
@@ -21,7 +27,7 @@ namespace {
 namespace rt {
 
 template <class To, class From>
-HDFG_INLINE To bits_as(From from) {
+HDFG_PURE HDFG_INLINE To bits_as(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);

@@ -13,9 +13,9 @@ class Narrow {
   Narrow() = default;
   /// Rounds once, to nearest even.
   template <class T>
-  explicit Narrow(T value) : bits_(rounded(widened(value))) {}
+  HDFG_PURE explicit Narrow(T value) : bits_(rounded(widened(value))) {}
 
-  explicit operator float() const {
+  HDFG_PURE explicit operator float() const {
     const uint32_t sign = uint32_t(bits_ & kSign) << 16;
     const uint32_t magnitude = bits_ & ~kSign;
     if (magnitude >= kInfinite) return bits_as<float>(sign | 0x7f800000 | magnitude << (23 - Fraction));
@@ -31,7 +31,7 @@ class Narrow {
 
   /// Exact, or else with its last bit set, so that rounding it again gives the same as rounding once.
   template <class T>
-  static double widened(T value) {
+  HDFG_PURE static double widened(T value) {
     if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
       const uint64_t size = value < 0 ? 0 - uint64_t(value) : uint64_t(value);
       const uint64_t kept = size >> 53 != 0 && (size & 0x7ff) != 0 ? (size & ~uint64_t{0x7ff}) | 0x800 : size;
@@ -41,7 +41,7 @@ class Narrow {
     }
   }
 
-  static uint16_t rounded(double value) {
+  HDFG_PURE static uint16_t rounded(double value) {
     const auto bits = bits_as<uint64_t>(value);
     const auto sign = uint32_t(bits >> 48) & kSign;
     if (isnan(value)) return uint16_t(sign | kInfinite | 1 << (Fraction - 1));

@@ -85,17 +85,22 @@ class Memory {
     const int64_t alignment = bytes.value < kHugePage / 2 ? kAlignment : kHugePage;
     const Size padded = (floor_div(bytes, Size(alignment)) + 1) * alignment;
     if (padded.overflowed || padded.value != int64_t(ptrdiff_t(padded.value))) return false;
-    if (padded.value <= capacity_) return true;
-    void* const grown = aligned_alloc(size_t(alignment), size_t(padded.value));
-    if (grown == nullptr) return false;
+    if (padded.value > capacity_) {
+      void* const grown = aligned_alloc(size_t(alignment), size_t(padded.value));
+      if (grown == nullptr) return false;
 #ifdef MADV_HUGEPAGE
-    if (alignment == kHugePage) madvise(grown, size_t(padded.value), MADV_HUGEPAGE);
+      if (alignment == kHugePage) madvise(grown, size_t(padded.value), MADV_HUGEPAGE);
 #endif
-    free(data_);
-    data_ = static_cast<char*>(grown);
-    capacity_ = padded.value;
+      free(data_);
+      data_ = static_cast<char*>(grown);
+      capacity_ = padded.value;
+    }
+    needed_ = max(needed_, bytes.value);
     return true;
   }
+
+  /// The most that has been asked for.
+  [[nodiscard]] int64_t bytes() const { return needed_; }
 
   template <class T>
   [[nodiscard]] T* at(int64_t offset) const {
@@ -105,6 +110,7 @@ class Memory {
  private:
   char* data_ = nullptr;
   int64_t capacity_ = 0;
+  int64_t needed_ = 0;
 };
 
 /// A caller may pass null for an empty tensor, which `memcpy` and `memset` would not take.

@@ -36,15 +36,25 @@ class WeightsFile {
     if (file_ != nullptr) fclose(file_);
   }
 
+  static constexpr size_t kPiece = 1 << 18;  ///< It is summed while it is in the cache.
+
   /// Says whether the next `size` bytes are those that the source was written with.
   bool read(void* to, size_t size, uint64_t expected) {
-    constexpr size_t kPiece = 1 << 18;  // It is summed while it is in the cache.
+    return read_pieces(
+        size, expected, [&](size_t done) { return static_cast<char*>(to) + done; }, [](size_t, size_t) {});
+  }
+
+  /// The same, a piece at a time: to `place(offset)`, and then `take(offset, count)` is called.
+  template <class Place, class Take>
+  bool read_pieces(size_t size, uint64_t expected, const Place& place, const Take& take) {
     uint64_t sum = size;
     for (size_t done = 0; is_sound_ && done < size; done += kPiece) {
-      char* const piece = static_cast<char*>(to) + done;
+      char* const piece = place(done);
       const size_t count = size - done < kPiece ? size - done : kPiece;
       is_sound_ = fread(piece, 1, count, file_) == count;
-      if (is_sound_) sum = checksum(piece, count, sum);
+      if (!is_sound_) break;
+      sum = checksum(piece, count, sum);
+      take(done, count);
     }
     return is_sound_ && sum == expected;
   }

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
+#include <sstream>
 
 #include "tests/translator/cpp/random_expressions.h"
 #include "tests/translator/cpp/support.h"
@@ -299,5 +301,22 @@ class DesignMaker {
 }  // namespace
 
 RandomDesign random_design(uint64_t seed) { return DesignMaker(seed).make(); }
+
+void check_random_designs(
+    uint64_t count, const std::function<bool(const Program&, const SymbolValues&, uint64_t seed)>& check) {
+  uint64_t first = 0;
+  if (const char* const seeds = std::getenv("HDFG_SEEDS")) std::istringstream(seeds) >> first >> count;
+  uint64_t ran = 0;
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    const RandomDesign design = random_design(seed);
+    std::string sizes;
+    for (const auto& [name, size] : design.bindings.dims) sizes += fmt::format(" {} fixed at {}", name, size);
+    for (const auto& [name, size] : design.symbols) sizes += fmt::format(" {} given as {}", name, size);
+    INFO("seed ", seed, " with", sizes, ":\n", design.yaml);
+    CHECK_NOTHROW(ran += check(load_yaml(design.yaml, design.bindings).program, design.symbols, seed));
+  }
+  // A design that fails on both compares no numbers.
+  CHECK(4 * ran >= 3 * count);
+}
 
 }  // namespace hdfg

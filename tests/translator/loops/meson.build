@@ -1,5 +1,4 @@
 test_binaries += {'cpp_schedules': files(
-  '../cpp/support.cpp',
   'contraction_test.cpp',
   'groups_test.cpp',
   'in_place_test.cpp',

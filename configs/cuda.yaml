@@ -1,0 +1,3 @@
+doc: CUDA C++, with large matrix products on cuBLAS.
+extends: cpp
+writer: cuda
