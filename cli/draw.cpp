@@ -5,10 +5,13 @@
 
 #include "cli/keep_options.h"
 #include "cli/plan_options.h"
+#include "cli/target_options.h"
 #include "frontends/import/import.h"
 #include "frontends/import/outline.h"
 #include "hdfg/names.h"
 #include "translator/report/stand_ins.h"
+#include "translator/verilog/hardware_report.h"
+#include "visualize/stages.h"
 
 namespace hdfg {
 namespace {
@@ -25,6 +28,9 @@ struct Options {
   bool flat = false;
   bool optimized = false;
   bool memory = false;
+  bool scalar = false;
+  std::optional<int64_t> elements;
+  TargetOptions of_target;
   bool legend = false;
   bool no_params = false;
   bool no_state = false;
@@ -42,12 +48,15 @@ void refuse_conflicts(const Options& options) {
   const bool has_depth = options.keep.depth.has_value();
   if (options.full) refuse_together("--full", {{"--depth", has_depth}});
   if (options.optimized) refuse_together("--optimized", {{"--keep", keeps}, {"--flat", options.flat}});
-  if (!options.memory) return;
-  refuse_together("--memory", {{"--keep", keeps},
-                               {"--depth", has_depth},
-                               {"--flat", options.flat},
-                               {"--focus", !options.focus.empty()},
-                               {"--color-by", !options.colour.empty()}});
+  if (options.scalar)
+    refuse_together("--scalar", {{"--memory", options.memory}, {"--optimized", options.optimized}});
+  if (options.elements && !options.scalar) throw UsageError("--pes needs --scalar");
+  if (!options.memory && !options.scalar) return;
+  refuse_together(options.memory ? "--memory" : "--scalar", {{"--keep", keeps},
+                                                             {"--depth", has_depth},
+                                                             {"--flat", options.flat},
+                                                             {"--focus", !options.focus.empty()},
+                                                             {"--color-by", !options.colour.empty()}});
 }
 
 /// All that needs no design.
@@ -96,6 +105,14 @@ Picture draw_outline(const Options& options, PictureOptions picture, const Error
 
 Picture draw_design(const Options& options, DiagramFormat format) {
   PictureOptions picture = picture_options(options);
+  const TranslateOptions target = options.of_target.applied_to(options.plan.any_target(options.design));
+  if (options.scalar) {
+    require_extension(options.output, {".dot", ".svg", ".png", ".pdf"});
+    const report::HardwareReport made =
+        report::report_on_hardware(options.design.load(), target, options.elements);
+    return {draw_stages(made.dataflow, made.pipeline ? "stage" : "cycle", picture.direction,
+                        options.output.empty() ? "dot" : extension_of(options.output).substr(1))};
+  }
   if (options.optimized || options.memory) picture.optimized = options.plan.target(options.design);
   Program program;
   try {
@@ -148,6 +165,8 @@ int main(int argc, char** argv) {
   command.flag("--optimized", "Draw the graph after the passes of cpp, with its kernels as clusters",
                options.optimized);
   command.flag("--memory", "Chart the kernel's arena: offset against time", options.memory);
+  command.flag("--scalar", "Draw the scalar graph by cycle, or with --target verilog by stage",
+               options.scalar);
   command.flag("--no-params", "Hide params and constants", options.no_params);
   command.flag("--no-state", "Hide state and its feedback", options.no_state);
   command.group("How it looks");
@@ -157,6 +176,8 @@ int main(int argc, char** argv) {
   command.flag("--legend", "Add a legend", options.legend);
   command.group("For --optimized, --memory and costs");
   options.plan.declare(command);
+  options.of_target.declare_hardware(command);
+  command.option({"--pes", "N", "For --scalar, schedule on N processing elements"}, options.elements, 1);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

@@ -21,7 +21,10 @@ void PlanOptions::declare(Command& command) {
   command.option({"--at", "NAME=SIZE", "Count an open size at this value, and leave it open; 128 by default"},
                  sizes_);
   command.option({"--threads", "N", "Count the temporaries of this many threads; 1 by default"}, threads_, 1);
-  command.option({"--target", "TARGET", "The path of an op config that extends cpp"}, target_);
+  command.option({"--target", "TARGET",
+                  "cpp, or the path of an op config that extends it. A report also takes\nmpi, and a report "
+                  "or --scalar takes verilog and tabla"},
+                 target_);
   passes_.declare(command);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/target_options.h"
 #include "translator/mpi/rank_report.h"
 #include "translator/report/stand_ins.h"
+#include "translator/verilog/hardware_report.h"
 
 namespace hdfg {
 namespace {
@@ -13,6 +14,7 @@ struct Options {
   DesignOptions design;
   PlanOptions plan;
   TargetOptions of_target;
+  std::optional<int64_t> elements;
   bool json = false;
 };
 
@@ -26,9 +28,17 @@ void report_on_grid(const Program& program, TranslateOptions target, const Optio
   print_result(options.json ? with_json(to_json(whole), ranks) : to_text(whole) + to_text(ranks));
 }
 
+void report_on_hardware(const Program& program, const TranslateOptions& target, const Options& options) {
+  const report::HardwareReport hardware = report::report_on_hardware(program, target, options.elements);
+  const report::Report whole = report::make_report(program, options.plan.setting(program));
+  print_result(options.json ? with_json(to_json(whole), hardware) : to_text(whole) + to_text(hardware));
+}
+
 void run(const Options& options) {
   const TranslateOptions any = options.of_target.applied_to(options.plan.any_target(options.design));
   if (any.config->writer == "mpi") return report_on_grid(options.design.load(), any, options);
+  if (any.config->writes_hardware() || options.elements)
+    return report_on_hardware(options.design.load(), any, options);
   const TranslateOptions target = options.plan.target(options.design);
   const Program program = options.design.load();
   std::vector<Diagnostic> warnings;
@@ -49,7 +59,10 @@ int main(int argc, char** argv) {
       "  hdfg-report lenet.yaml --at B=32\n  hdfg-report model.onnx --dim batch=1 --threads 8 --json\n");
   command.flag("--json", "Print JSON, instead of tables", options.json);
   options.plan.declare(command);
-  options.of_target.declare(command);
+  options.of_target.declare_grid(command);
+  options.of_target.declare_hardware(command);
+  command.option({"--pes", "N", "Count the cycles of a list schedule on N processing elements"},
+                 options.elements, 1);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

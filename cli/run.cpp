@@ -127,8 +127,10 @@ void run(const Options& options) {
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
   target.tell = {};  // --check may translate again.
   NamedTensors results = run_steps(*runner, feed);
+  target.hardware.waveform_file.clear();
   if (options.check) {
-    check_against_reference(traced.program, target, feed, results, options.tolerance);
+    target.hardware.fixed ? check_errors(traced.program, feed, results, options.tolerance, print_message)
+                          : check_against_reference(traced.program, target, feed, results, options.tolerance);
     print_message(fmt::format("{} agrees with ref\n", options.target));
   }
   name_traces(results, traced, options.traces);
@@ -177,7 +179,9 @@ void declare(Command& command, Options& options) {
   command.flag("--bench", "Print the time of one run, instead of the results", options.bench);
   command.flag("--profile", "With --bench on cpp, also print the time of each scope", options.profile);
   options.passes.declare(command);
-  options.of_target.declare(command);
+  options.of_target.declare_grid(command);
+  options.of_target.declare_hardware(command);
+  options.of_target.declare_simulation(command);
   options.design.declare(command);
 }
 

@@ -21,7 +21,24 @@ std::vector<int64_t> parse_list(std::string_view text, char separator, int64_t l
 
 }  // namespace
 
-void TargetOptions::declare(Command& command) {
+void TargetOptions::declare_hardware(Command& command) {
+  command.group("Options of verilog and tabla");
+  command.option({"--fixed", "W.F", "Floats become signed numbers of W bits, F of them after the point"},
+                 fixed_);
+  command.option({"--logic-depth", "N", "The most delay in a stage of the pipeline; 8 by default"},
+                 logic_depth_, 1);
+  command.option({"--max-nodes", "N", "The most scalar nodes to unroll a design into; 1000000 by default"},
+                 most_nodes_, 1);
+}
+
+void TargetOptions::declare_simulation(Command& command) {
+  command.option({"--vcd", "FILE", "Keep the simulation's waveform"}, waveform_);
+  command.option(
+      {"--back-pressure", "PERCENT", "Stall each side of the circuit at random, in this share of the clocks"},
+      stall_percent_, 0);
+}
+
+void TargetOptions::declare_grid(Command& command) {
   command.group("Options of mpi and cuda");
   command.option({"--grid", "SIZES", "The grid of processes, such as 4 or 2x2; 2 by default"}, grid_);
   command.option(
@@ -41,6 +58,24 @@ TranslateOptions TargetOptions::applied_to(TranslateOptions options) const {
   require(!shards_.empty(), "--shard", "mpi");
   require(!placement_.empty(), "--placement", "mpi");
   require(no_vendor_libraries_, "--no-vendor-libraries", "cuda");
+  require(!fixed_.empty(), "--fixed", "verilog");
+  require(logic_depth_.has_value(), "--logic-depth", "verilog");
+  require(!waveform_.empty(), "--vcd", "verilog");
+  require(stall_percent_.has_value(), "--back-pressure", "verilog");
+  if (stall_percent_ > 99) throw UsageError("--back-pressure is at most 99");
+  require_extension(waveform_, {".vcd"});
+  options.hardware = {most_nodes_.value_or(options.hardware.most_nodes),
+                      {},
+                      logic_depth_,
+                      waveform_,
+                      static_cast<int>(stall_percent_.value_or(0))};
+  if (!fixed_.empty()) {
+    const std::vector<int64_t> parts = parse_list(fixed_, '.', 0, "each part of --fixed W.F");
+    if (parts.size() != 2)
+      throw UsageError("--fixed takes the whole width and the bits after the point, as in 32.16");
+    options.hardware.fixed = {static_cast<int>(std::min<int64_t>(parts[0], INT32_MAX)),
+                              static_cast<int>(std::min<int64_t>(parts[1], INT32_MAX))};
+  }
   if (!grid_.empty()) options.grid.sizes = parse_list(lower_case(grid_), 'x', 1, "each size of --grid");
   for (const std::string& shard : shards_) {
     const auto [dimension, axes] = *parse_assignments({shard}, "--shard").begin();

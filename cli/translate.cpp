@@ -77,7 +77,8 @@ int main(int argc, char** argv) {
                  options.dump_after);
   command.flag("--list-passes", "Print the passes of the cpp target, in order", options.list_passes);
   command.flag("--list-targets", "Print the built-in targets", options.list_targets);
-  options.of_target.declare(command);
+  options.of_target.declare_grid(command);
+  options.of_target.declare_hardware(command);
   options.design.declare(command);
   return command.run(argc, argv, [&] { hdfg::run(options); });
 }

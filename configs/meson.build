@@ -1,4 +1,4 @@
-resource_files += files('cpp.yaml', 'cuda.yaml', 'mpi.yaml')
+resource_files += files('cpp.yaml', 'cuda.yaml', 'mpi.yaml', 'tabla.yaml', 'verilog.yaml')
 resource_files += files('jax.yaml', 'numpy.yaml', 'pytorch.yaml', 'tensorflow.yaml', 'tvm.yaml')
 resource_files += files('onnx.yaml')
 subdir('library')

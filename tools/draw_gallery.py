@@ -20,11 +20,16 @@ def draw_gallery(commands: Path, destination: Path) -> None:
             [commands / "hdfg-draw", *shlex.split(words), "-o", pictures / name], cwd=ROOT, check=True
         )
 
-    design = re.findall(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[0]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "design.yaml")
-        path.write_text(design, encoding="utf-8")
-        subprocess.run([commands / "hdfg-draw", path, "-o", pictures / "readme.svg"], check=True)
+    fixed_point = ["--scalar", "--target", "verilog", "--fixed", "16.12"]
+    for page, options, name in [
+        ("README.md", [], "readme.svg"),
+        ("docs/hardware.md", fixed_point, "stages.svg"),
+    ]:
+        design = re.findall(r"```yaml\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[0]
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "design.yaml")
+            path.write_text(design, encoding="utf-8")
+            subprocess.run([commands / "hdfg-draw", path, *options, "-o", pictures / name], check=True)
 
 
 if __name__ == "__main__":

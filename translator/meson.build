@@ -10,6 +10,8 @@ subdir('onnx')
 subdir('python')
 subdir('report')
 subdir('run')
+subdir('scalars')
+subdir('verilog')
 
 dl_dep = meson.get_compiler('cpp').find_library('dl', required: false)
 parts = []

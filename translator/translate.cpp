@@ -9,6 +9,8 @@
 #include "translator/mpi/mpi.h"
 #include "translator/onnx/onnx.h"
 #include "translator/python/python.h"
+#include "translator/scalars/tabla.h"
+#include "translator/verilog/verilog.h"
 
 namespace hdfg {
 namespace {
@@ -27,6 +29,10 @@ std::vector<OutputFile> files_for(std::span<const Program> programs, const Trans
     return mpi::write_mpi(mpi::plan_for_mpi(programs.front(), config, options), config, options.name);
   if (config.writer == "cuda")
     return cuda::write_cuda(cuda::plan_for_cuda(programs.front(), config, options), config, options.name);
+  if (config.writer == "tabla")
+    return scalars::write_tabla(scalars::plan_for_tabla(programs.front(), config, options), options.name);
+  if (config.writer == "verilog")
+    return verilog::write_verilog(verilog::plan_circuit(programs.front(), config, options), options.name);
   if (config.writer == "onnx") return onnx::translate_to_onnx(programs.front(), config, options);
   return python::translate_to_python(programs.front(), config, options);
 }

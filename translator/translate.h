@@ -23,6 +23,22 @@ struct GridOptions {
   std::string placement_file = {};
 };
 
+/// Signed numbers of `bits`, of which `fraction` lie after the point.
+struct FixedFormat {
+  int bits;
+  int fraction;
+};
+
+/// For `tabla` and `verilog`.
+struct HardwareOptions {
+  int64_t most_nodes = 1'000'000;
+  std::optional<FixedFormat> fixed = {};
+  std::optional<int64_t> logic_depth = {};  ///< In the place of the config's.
+  /// For a simulation: where to keep the waveform, and in what share of the clocks each side is not ready.
+  std::string waveform_file = {};
+  int stall_percent = 0;
+};
+
 struct TranslateOptions {
   std::string target = "cpp";  ///< A built-in target, or the path of an op config.
   std::string name = "model";  ///< An identifier: the files' stem, and the prefix of the C functions.
@@ -33,6 +49,7 @@ struct TranslateOptions {
   std::shared_ptr<const TargetConfig> config = {};  ///< That of `target`, where it has been read already.
   std::vector<std::string> disabled_passes = {};
   GridOptions grid = {};
+  HardwareOptions hardware = {};
   bool uses_vendor_libraries = true;  ///< Whether `cuda` may call cuBLAS.
   /// Is given, as lines of text, what the target has chosen and its user must know.
   std::function<void(std::string_view)> tell = {};

@@ -19,24 +19,6 @@ constexpr std::array<std::string_view, 4> kDirectionNames = {"TB", "LR", "BT", "
 constexpr std::array<std::string_view, 5> kHeatFills = {"#fffbe6", "#fee9a0", "#fdbb63", "#ef7c45",
                                                         "#a82a25"};
 
-Look plain_look(Diagram::Vertex::Role role) {
-  // Tints of the Okabe-Ito colours; the shapes tell the kinds apart without them.
-  switch (role) {
-    using enum Diagram::Vertex::Role;
-    case Input: return {"input", "invhouse", "#bfe3f7", "#2f7fb0", kInk};
-    case Output: return {"output", "house", "#b3e2d5", "#1d8566", kInk};
-    case State: return {"state", "cylinder", "#f0d7e5", kFeedbackColour, kInk};
-    case Param: return {"param", "note", "#f8e2b3", "#b57f0d", kInk};
-    case Constant: return {"constant", "tab", "#fdf4df", "#b57f0d", kInk};
-    case Local: return {"local", "rounded", "#eef0f2", "#b4bbc3", kInk};
-    case Operation: return {"equation", "box", "#ffffff", "#39424c", kInk};
-    case Decision: return {"decision", "octagon", "#fbf7c6", "#8f861c", kInk};
-    case Call: return {"closed instance", "block", "#dbe6f4", "#48668c", kInk};
-    case Group: return {"folded steps", "box3d", "#e7e2f3", "#6b5b95", kInk};
-  }
-  throw InternalError("a vertex has no role");
-}
-
 double amount_of(const report::Work& work, Measure measure) {
   return measure == Measure::Operations ? work.operations : work.bytes;
 }
@@ -129,6 +111,24 @@ double round_below(double amount) {
 }
 
 }  // namespace
+
+Look plain_look(Diagram::Vertex::Role role) {
+  // Tints of the Okabe-Ito colours; the shapes tell the kinds apart without them.
+  switch (role) {
+    using enum Diagram::Vertex::Role;
+    case Input: return {"input", "invhouse", "#bfe3f7", "#2f7fb0", kInk};
+    case Output: return {"output", "house", "#b3e2d5", "#1d8566", kInk};
+    case State: return {"state", "cylinder", "#f0d7e5", kFeedbackColour, kInk};
+    case Param: return {"param", "note", "#f8e2b3", "#b57f0d", kInk};
+    case Constant: return {"constant", "tab", "#fdf4df", "#b57f0d", kInk};
+    case Local: return {"local", "rounded", "#eef0f2", "#b4bbc3", kInk};
+    case Operation: return {"equation", "box", "#ffffff", "#39424c", kInk};
+    case Decision: return {"decision", "octagon", "#fbf7c6", "#8f861c", kInk};
+    case Call: return {"closed instance", "block", "#dbe6f4", "#48668c", kInk};
+    case Group: return {"folded steps", "box3d", "#e7e2f3", "#6b5b95", kInk};
+  }
+  throw InternalError("a vertex has no role");
+}
 
 std::string_view name_of(Direction direction) { return kDirectionNames[static_cast<size_t>(direction)]; }
 

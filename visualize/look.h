@@ -44,6 +44,8 @@ struct Look {
   std::vector<std::string> details = {};
 };
 
+/// With no text.
+[[nodiscard]] Look plain_look(Diagram::Vertex::Role role);
 [[nodiscard]] Look look_of(const Diagram::Vertex& vertex, const Style& style);
 /// `level` is how many clusters are around it.
 [[nodiscard]] Look look_of(const Diagram::Cluster& cluster, size_t level, const Style& style);

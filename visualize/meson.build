@@ -18,6 +18,7 @@ visualize_lib = static_library(
     'page.cpp',
     'ranking.cpp',
     'repeats.cpp',
+    'stages.cpp',
     'view.cpp',
   ),
   dependencies: visualize_deps,

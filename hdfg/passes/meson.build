@@ -34,5 +34,6 @@ core_parts += {'passes': files(
   'simplify_sizes.cpp',
   'simplify_updates.cpp',
   'stencil_groups.cpp',
+    'store_conditions.cpp',
   'sums_of_products.cpp',
 )}

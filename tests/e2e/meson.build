@@ -9,7 +9,7 @@ e2e_suites = {
   'editing': ['test_edit.py'],
   'viewer': ['test_viewer.py'] + (is_sanitized ? ['-k', 'not every_case'] : []),
   'library': ['test_library.py'],
-  'commands': ['test_commands.py', 'test_entry_points.py', 'test_passes.py', 'test_report.py', 'test_run.py', 'test_tensor_files.py', 'test_tutorial.py'],
+  'commands': ['test_commands.py', 'test_entry_points.py', 'test_passes.py', 'test_report.py', 'test_run.py', 'test_tabla.py', 'test_tensor_files.py', 'test_tutorial.py'],
 }
 # These spend their time in compilers. Under the sanitisers, the unit tests reach the same code.
 if not is_sanitized
@@ -17,6 +17,7 @@ if not is_sanitized
     'cuda_commands': ['test_cuda.py', '-k', 'not nvcc'],
     'cuda_nvcc': ['test_cuda.py', '-k', 'nvcc'],
     'mpi_commands': ['test_mpi.py'],
+    'verilog': ['test_verilog.py'],
   }
 endif
 

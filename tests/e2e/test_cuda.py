@@ -71,11 +71,7 @@ def test_each_failed_call_is_returned(monkeypatch):
         assert done.returncode == 1, done.stderr
         messages.add(done.stderr.split("error: ")[1].strip())
     assert 25 < call < 99
-    assert messages == {
-        "CUDA says: the stand-in refused a call",
-        "CUDA says: a call of cuBLAS failed",
-        "there is not enough memory",
-    }
+    assert messages == {"CUDA says: the stand-in refused a call", "CUDA says: a call of cuBLAS failed"}
     monkeypatch.setenv("STAND_IN_FAILING_CALL", str(call + 1))
     assert subprocess.run(words, check=False).returncode == 0
 

@@ -32,7 +32,9 @@ FILTER = [EXAMPLES / "fir_stream.yaml", "--dim", "Channels=2", "--param", "taps=
 
 
 def test_the_targets_are_listed():
-    assert hdfg("translate", "--list-targets").stdout.split() == sorted(["cpp", "cuda", "mpi", *TARGETS])
+    assert hdfg("translate", "--list-targets").stdout.split() == sorted(
+        ["cpp", "cuda", "mpi", "tabla", "verilog", *TARGETS]
+    )
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -55,6 +55,8 @@ struct TargetConfig {
 
   /// Whether its writer prints the loop IR as C++, and so takes the rules of `cpp`.
   [[nodiscard]] bool writes_loops() const { return writer == "cpp" || writer == "cuda" || writer == "mpi"; }
+  /// Whether it unrolls the design into scalars, and so has no rules.
+  [[nodiscard]] bool writes_hardware() const { return writer == "tabla" || writer == "verilog"; }
   /// The first rule for operands of that type, or null.
   [[nodiscard]] const OpRule* rule_for(Op op, DType type) const;
 };

@@ -20,10 +20,10 @@ std::vector<std::string> words_of(std::string_view text) {
 
 std::string read_writer(const YamlNode& node) {
   const LocatedText& name = config_text(node, "'writer'");
-  const std::vector<std::string> known = {"cpp", "cuda", "mpi", "onnx", "python"};
+  const std::vector<std::string> known = {"cpp", "cuda", "mpi", "onnx", "python", "tabla", "verilog"};
   if (std::ranges::find(known, name.text) == known.end()) {
-    throw Error(name.at, "unknown writer '{}': give cpp, cuda, mpi, onnx or python{}", name.text,
-                did_you_mean(name.text, known));
+    throw Error(name.at, "unknown writer '{}': give cpp, cuda, mpi, onnx, python, tabla or verilog{}",
+                name.text, did_you_mean(name.text, known));
   }
   return name.text;
 }
@@ -51,11 +51,12 @@ class SectionReader {
   void read() {
     std::vector<std::string> known = {"doc", "extends", "writer", "imports", "definitions", "types", "ops"};
     known.emplace_back(is_cpp_ ? "reductions" : "variables");
+    if (config_.writes_hardware()) known = {"doc", "extends", "writer"};
     if (!is_cpp_) known.push_back(config_.writer);
     for (const auto& [key, value] : config_entries(*file_.root, "an op config")) {
       if (std::ranges::find(known, key.text) == known.end()) {
         refuse_config_key(key, fmt::format("an op config for the {} writer", config_.writer), known,
-                          {"reductions", "variables", "python", "onnx"});
+                          {"reductions", "variables", "python", "onnx", "ops", "types", "tabla", "verilog"});
       }
       if (key.text == "types") read_type_rules(*value);
       if (key.text == "ops") read_ops(*value);

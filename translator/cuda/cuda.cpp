@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "hdfg/passes/store_conditions.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/pipeline.h"
 #include "translator/cpp/runtime_header.h"
@@ -32,7 +33,7 @@ loops::Module plan_for_cuda(const Program& program, const TargetConfig& config,
   own.disabled_passes.insert(own.disabled_passes.end(), {"channels-last", "inline-padding", "narrow-factors",
                                                          "fuse-attention", "fuse-stencils"});
   cpp::MappedProgram mapped = cpp::flatten_to_rules(program, config, options.name);
-  mapped.program = cpp::rewritten(std::move(mapped.program), own);
+  mapped.program = cpp::rewritten(store_conditions(mapped.program), own);
   const Gpu gpu(options.uses_vendor_libraries);
   loops::Machine machine = cpp::machine_for(config, own);
   machine.has_vectors = [](Op, DType) { return false; };

@@ -124,8 +124,9 @@ FailureFor KernelMaker::failures_of(const Node& node) {
                         : fmt::format("a subscript of '{}' is outside its axis", module_.buffer(buffer).name);
     const auto [entry, is_new] = known->try_emplace(message);
     if (is_new)
-      entry->second =
-          module_.add_failure(diagnostic(node, fmt::format("{}, in: {}", message, text_of(node))));
+      // A rank's own form of the equation is not what the user wrote.
+      entry->second = module_.add_failure(diagnostic(
+          node, machine_.is_transfer ? message : fmt::format("{}, in: {}", message, text_of(node))));
     return entry->second;
   };
 }

@@ -90,8 +90,8 @@ class GraphLowering {
 
   /// Takes a constant, or a table that is too large to fold and that no run changes. Says whether it did.
   bool lower_ahead(const Node& node) {
-    if (is_transfer(node) &&
-        module_.buffer(placement_.buffer_of(node.inputs[0])).storage == Storage::Constant) {
+    const BufferId source = is_transfer(node) ? placement_.buffer_of(node.inputs[0]) : kNone;
+    if (source != kNone && module_.buffer(source).storage == Storage::Constant) {
       const Value& block = graph_.value(node.outputs[0]);
       placement_.put(node.outputs[0], module_.add({block.name, block.type, block.shape, Storage::Prepared}));
       append(module_.setup, transfer(node));

@@ -15,8 +15,17 @@ double nominal(const Dim& size) {
   return static_cast<double>(value.offset());
 }
 
+std::optional<Dim> unclamped(const Expr& subscript) {
+  if (!as_dim(subscript)) return std::nullopt;
+  return substitute(*as_dim(subscript), [](const Atom& atom) -> std::optional<Dim> {
+    const bool is_clamp = atom.kind == Atom::Kind::Min || atom.kind == Atom::Kind::Max;
+    if (!is_clamp || has_indices(atom.left) == has_indices(atom.right)) return std::nullopt;
+    return has_indices(atom.left) ? atom.left : atom.right;
+  });
+}
+
 std::optional<size_t> leading_range(const Expr& subscript, std::span<const Range> ranges) {
-  const std::optional<Dim> position = as_dim(subscript);
+  const std::optional<Dim> position = unclamped(subscript);
   std::optional<size_t> best;
   double furthest = 0;
   std::set<std::string> hiding;

@@ -12,6 +12,8 @@ namespace hdfg::mpi {
 inline constexpr int64_t kNominalSize = 1024;
 [[nodiscard]] double nominal(const Dim& size);
 
+/// A subscript that reads no data, without the `min` and `max` that keep it inside its axis.
+[[nodiscard]] std::optional<Dim> unclamped(const Expr& subscript);
 /// The position of the range that moves the subscript furthest, among those in which it rises linearly.
 [[nodiscard]] std::optional<size_t> leading_range(const Expr& subscript, std::span<const Range> ranges);
 

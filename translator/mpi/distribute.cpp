@@ -175,9 +175,11 @@ Source Distributor::source_for(ValueId value, const Layout& wanted) {
 }
 
 ValueId Distributor::agreed(ValueId condition) {
-  return add_transfer({condition, {}}, condition,
-                      {.reduction = Reduction::Max, .reduced = result_.blocks.grid().long_axes()},
-                      levels_.size() - 1);
+  const Layout layout = layout_of(whole_.value(condition).shape);
+  return add_transfer(
+      {condition, layout}, condition,
+      {.to = layout, .reduction = Reduction::Max, .reduced = result_.blocks.grid().long_axes()},
+      levels_.size() - 1);
 }
 
 size_t Distributor::count_messages() const {
@@ -197,6 +199,7 @@ void Distributor::add_nodes(const std::vector<Node>& nodes) {
     } else {
       for (ValueId& input : node.inputs) input = fetch_whole(input);
       for (const ValueId output : outputs) define(output, layout_of(whole_.value(output).shape));
+      if (node.as<Call>() != nullptr) note_replicated(node, node.name, "it is your own function");
       if (const Check* check = node.as<Check>()) levels_.back().facts.assume(check->condition);
       const Constant* constant = node.as<Constant>();
       if (constant != nullptr && constant->data.size() > kLargestWholeConstant &&
@@ -250,6 +253,9 @@ void Distributor::add_loop(Node node) {
       return std::vector{count_messages() > messages ? agreed(goes_on) : goes_on};
     });
   }
+  for (size_t n = loop.carried.size(); n < node.inputs.size() && count_messages() > messages; ++n) {
+    if (is_discrete(whole_.value(node.inputs[n]).type)) node.inputs[n] = agreed(node.inputs[n]);
+  }
   for (size_t n = 0; n < loop.carried.size(); ++n) define(node.outputs[n], layout_for(loop.carried[n]));
   levels_.back().nodes.push_back(std::move(node));
 }
@@ -273,17 +279,25 @@ void Distributor::add_equation(Node node, const Placement& wanted) {
   split_reductions(node, splits);
   if (split_updates(node, splits) || add_stencil(node, splits)) return;
   const bool has_work = product(shape) != 1 || contains(node.as<Equation>()->value, Op::Reduce);
-  if (splits.empty() && has_work && transfers == result_.transfers.size() &&
-      result_.blocks.grid().count() > 1) {
-    const bool is_wanted_whole = std::ranges::count(wanted, Axes{0}) == std::ssize(wanted);
-    result_.replicated.push_back(
-        {node.at, fmt::format("{}: {}", whole_.value(output).name,
-                              is_wanted_whole ? "no axis of its result is split"
-                                              : "its split axis is not written at a plain index")});
-  }
+  const Axes lost = axes_of(layout_of(shape, wanted)) & ~axes_of(splits);
+  if (has_work && (lost != 0 || (splits.empty() && transfers == result_.transfers.size())))
+    note_replicated(
+        node, whole_.value(output).name,
+        lost == 0 ? "no axis of its result is split" : "its split axis is not written at a plain index");
   Node local = local_node(node, splits);
-  define(output, layout_under(splits, shape));
+  const Layout layout = layout_under(splits, shape);
+  define(output, layout);
   add_local(std::move(local), node, facts(), levels_.size() - 1);
+  // Readers expect even blocks, which those of a reshape may not be.
+  const Layout even = layout_of(shape, placement_of(layout));
+  const Source held{is_covered(layout, even) && is_covered(even, layout) ? output : fetch(output, even),
+                    even};
+  held_.at(output).source = held;
+}
+
+void Distributor::note_replicated(const Node& node, const std::string& name, std::string_view reason) {
+  if (result_.blocks.grid().count() > 1)
+    result_.replicated.push_back({node.at, fmt::format("{}: {}", name, reason)});
 }
 
 Node Distributor::local_node(const Node& node, const Splits& splits) {
@@ -388,6 +402,7 @@ bool Distributor::split_updates(const Node& node, Splits splits) {
   if (!equation.update || equation.update == Op::Mul || equation.value->type != output.type ||
       is_injective(equation.target, equation.ranges, facts()))
     return false;
+  std::erase_if(splits, [](const Split& split) { return split.scale != 1; });
   const Axes owned = axes_of(splits);
   add_splits_of_terms(node, 0, std::bind_front(&Distributor::layout_held, this), facts(), splits);
   if (axes_of(splits) == owned) return false;

@@ -59,7 +59,7 @@ class Distributor {
   /// A buffer that has at least these parts.
   Source source_for(ValueId value, const Layout& wanted);
   ValueId fetch_whole(ValueId value) { return fetch(value, layout_of(whole_.value(value).shape)); }
-  /// A condition on which no two ranks can differ, whatever their rounding.
+  /// A condition or a bound on which no two ranks can differ, whatever their rounding.
   ValueId agreed(ValueId condition);
   [[nodiscard]] size_t count_messages() const;
 
@@ -70,6 +70,7 @@ class Distributor {
   void add_loop(Node node);
   void add_branch(Node node);
   void add_equation(Node node, const Placement& wanted);
+  void note_replicated(const Node& node, const std::string& name, std::string_view reason);
   void split_reductions(Node& node, const Splits& splits);
   std::optional<Expr> split_reduction(Node& node, const Expr& reduction, const Splits& splits);
   bool split_updates(const Node& node, Splits splits);

@@ -145,7 +145,7 @@ Transfer::Kind Transfer::kind() const {
   if (axes_of(from) == 0) return Kind::OwnPart;
   if (placement_of(from) == placement_of(to)) return Kind::Halo;
   const auto stays_or_joins = [](const Span& held, const Span& wanted) {
-    return wanted == held || wanted.axes == 0;
+    return wanted == held || wanted.is_whole();
   };
   return std::ranges::equal(from, to, stays_or_joins) ? Kind::Broadcast : Kind::Redistribution;
 }

@@ -42,6 +42,7 @@ struct Span {
 
   /// Whether each element has one owner along `axes`.
   [[nodiscard]] bool is_plain() const { return *this == Span{size, axes}; }
+  [[nodiscard]] bool is_whole() const { return *this == Span{size}; }
   friend auto operator<=>(const Span&, const Span&) = default;
 };
 using Layout = std::vector<Span>;

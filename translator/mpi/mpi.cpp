@@ -4,12 +4,14 @@
 
 #include "hdfg/passes/given_values.h"
 #include "hdfg/passes/passes.h"
+#include "hdfg/passes/store_conditions.h"
 #include "hdfg/verify.h"
 #include "translator/cpp/pipeline.h"
 #include "translator/cpp/runtime_header.h"
 #include "translator/loops/verify.h"
 #include "translator/mpi/overlap.h"
 #include "translator/mpi/rank_report.h"
+#include "translator/mpi/splits.h"
 #include "translator/mpi/writers.h"
 
 namespace hdfg::mpi {
@@ -23,9 +25,9 @@ constexpr std::string_view kFirstLocalPass = "channels-last";
 Program whole_graph(const Program& flat, TranslateOptions options) {
   options.disabled_passes.insert(options.disabled_passes.end(),
                                  {"channels-last", "inline-padding", "narrow-factors"});
-  const Program rewritten = cpp::rewritten(flat, options);
+  const Program rewritten = cpp::rewritten(store_conditions(flat), options);
   // Gathering has turned updates into choices, whose bases are often plain copies.
-  return options.optimize ? remove_dead_code(forward_views(rewritten)) : rewritten;
+  return with_wraps_as_choices(options.optimize ? remove_dead_code(forward_views(rewritten)) : rewritten);
 }
 
 Module interface_of(const Module& module, const Distributed& distributed,

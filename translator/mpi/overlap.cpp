@@ -12,7 +12,7 @@ constexpr const char* kTransfersFile = "transfers.h";
 Argument grid_argument() { return {Dim::index(kPlatform)}; }
 
 Argument span_argument(const Span& span) {
-  if (span.axes == 0) return {Record{{"Whole"}, {{span.size}}}};
+  if (span.is_whole()) return {Record{{"Whole"}, {{span.size}}}};
   const Argument axes{Dim(span.axes), "axes"};
   if (span.is_plain()) return {Record{{"Split"}, {{span.size}, axes}}};
   constexpr std::array kNames = {"WithHalo", "Head", "Tail"};

@@ -14,13 +14,17 @@ struct Split {
   Dim offset;
   Span region;
   std::optional<size_t> axis =
-      {};  ///< Of the result. With none, the ranks compute parts of the same elements.
+      {};         ///< Of the result. With none, the ranks compute parts of the same elements.
+  Dim scale = 1;  ///< How many of that axis each value of the index writes.
 };
 using Splits = std::vector<Split>;
 
 [[nodiscard]] Axes axes_of(const Splits& splits);
 /// Of a result that is computed so.
 [[nodiscard]] Layout layout_under(const Splits& splits, const Shape& shape);
+
+/// Writes each `x[(i + 1) % N]` as a choice between a read near `i` and one at the axis's other end.
+[[nodiscard]] Program with_wraps_as_choices(const Program& program);
 
 /// Each rank computes its own block, along those axes of `wanted` whose subscripts allow that.
 [[nodiscard]] Splits splits_of_result(const Equation& equation, const Shape& shape, const Placement& wanted,
@@ -31,7 +35,8 @@ void add_splits_of_terms(const Node& node, size_t first,
                          const std::function<const Layout&(ValueId)>& layout_of_value, const Facts& facts,
                          Splits& splits);
 
-/// Where a split's position is `p`, a subscript is from `scale * p + low` to `scale * p + high`.
+/// Where a split's position is `p`, a subscript is from `scale * p + low` to `scale * p + high`. With a scale
+/// of 0 it stays at one end of its axis, and there is no split.
 struct Reach {
   size_t split;
   Dim scale;
@@ -44,6 +49,7 @@ struct Need {
   ValueId value;
   std::vector<std::optional<Reach>> reaches;
 
+  [[nodiscard]] bool stays_at_an_end() const;
   [[nodiscard]] bool moves_as(const Need& other) const;
   [[nodiscard]] Layout layout(const Splits& splits, const Shape& shape) const;
 };

@@ -51,6 +51,10 @@ bool Distributor::can_follow(ValueId value, const Node& reader) const {
 std::optional<Distributor::Unfinished> Distributor::as_stencil(const Node& node, const Splits& splits) {
   Unfinished stencil{node, splits, facts(), needs_of(whole_, node, splits, facts()), {splits.size(), {0, 0}}};
   for (const Need& need : stencil.needs) {
+    if (need.stays_at_an_end()) finish(need.value);
+  }
+  for (const Need& need : stencil.needs) {
+    if (need.stays_at_an_end()) continue;
     const Layout& held = layout_held(need.value);
     const Unfinished* earlier = can_follow(need.value, node) ? &unfinished_.at(need.value) : nullptr;
     if (earlier != nullptr) stencil.depth = std::max(stencil.depth, earlier->depth + 1);
@@ -127,7 +131,10 @@ bool Distributor::add_stencil_terms(const Node& opened, const Splits& splits, si
     add_local(std::move(local), opened, facts(), level);
   };
   std::vector<Source> own;
-  for (const Need& need : stencil->needs) own.push_back(held_.at(need.value).source);
+  for (const Need& need : stencil->needs)
+    own.push_back(need.stays_at_an_end()
+                      ? source_for(need.value, need.layout(splits, whole_.value(need.value).shape))
+                      : held_.at(need.value).source);
   add_part(localized(whole_, opened, splits, stencil->needs, own, layout, facts(), result_.blocks),
            splits.size());
   for (size_t n = 0; n < splits.size(); ++n) {
@@ -154,6 +161,10 @@ void Distributor::add_interior(const Unfinished& stencil) {
   std::vector<Dim> slacks;  // The reads are in the rank's blocks where none of these is negative.
   for (const Need& need : stencil.needs) {
     if (!can_follow(need.value, node)) finish(need.value);
+    if (need.stays_at_an_end()) {
+      sources.push_back(source_for(need.value, need.layout(stencil.splits, whole_.value(need.value).shape)));
+      continue;
+    }
     const Layout& held = sources.emplace_back(held_.at(need.value).source).layout;
     for (size_t axis = 0; axis < held.size(); ++axis) {
       if (held[axis].axes == 0 ||

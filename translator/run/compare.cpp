@@ -6,6 +6,7 @@
 #include "hdfg/instance_notes.h"
 #include "hdfg/io/files.h"
 #include "hdfg/names.h"
+#include "translator/report/text_table.h"
 #include "translator/run/trace.h"
 
 namespace hdfg {
@@ -129,6 +130,29 @@ void check_expected(const NamedTensors& results, const NamedTensors& expected, c
   if (const auto found = first_difference(results, expected, tolerance)) {
     throw Error(whole_file(path), "the results are not as expected: {}", *found);
   }
+}
+
+void check_errors(const Program& program, const Feed& feed, const NamedTensors& results, Tolerance tolerance,
+                  const std::function<void(std::string_view)>& tell) {
+  constexpr double kUsualShare = 0.01;
+  const NamedTensors wanted =
+      run_steps(*make_runner(program, {.target = std::string(kReferenceTarget)}), feed);
+  std::vector<std::vector<std::string>> rows = {{"result", "largest error", "full scale", "share"}};
+  for (const auto& [name, tensor] : wanted) {
+    double worst = 0;
+    for (int64_t offset = 0; offset < tensor.size(); ++offset) {
+      const Scalar got = convert(results.at(name).at(offset), DType::C128);
+      const Scalar exact = convert(tensor.at(offset), DType::C128);
+      for (const double error : {std::abs(got.real - exact.real), std::abs(got.imag - exact.imag)})
+        worst = std::isnan(error) || error > worst ? error : worst;
+    }
+    const double scale = largest_finite(tensor);
+    rows.push_back({name, fmt::format("{:.3g}", worst), fmt::format("{:.3g}", scale),
+                    fmt::format("{:.4f}%", 100 * worst / (scale > 0 ? scale : 1))});
+  }
+  tell("Errors against the float design\n" + report::text_table(std::move(rows), "<>>>"));
+  if (const auto found = first_difference(results, wanted, tolerance.value_or(kUsualShare)))
+    throw Error({}, "{}; give --fixed more bits, or allow more with --tolerance", *found);
 }
 
 void check_against_reference(const Program& program, const TranslateOptions& target, const Feed& feed,

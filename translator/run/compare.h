@@ -20,6 +20,11 @@ using Tolerance = std::optional<double>;
 void check_expected(const NamedTensors& results, const NamedTensors& expected, const std::string& path,
                     Tolerance tolerance);
 
+/// For a target that rounds on purpose. Gives `tell` a table of each result's error, and throws Error where
+/// one is off by more than the tolerance, which is 1% by default.
+void check_errors(const Program& program, const Feed& feed, const NamedTensors& results, Tolerance tolerance,
+                  const std::function<void(std::string_view)>& tell);
+
 /// Throws Error unless `results`, which the target gave for `feed`, are what the reference interpreter gives.
 /// The error stands at the first node whose output differs.
 void check_against_reference(const Program& program, const TranslateOptions& target, const Feed& feed,

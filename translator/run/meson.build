@@ -11,5 +11,7 @@ translator_parts += {'run': files(
   'random_tensors.cpp',
   'runner.cpp',
   'step_timers.cpp',
+  'tabla_kernel.cpp',
   'trace.cpp',
+  'verilog_kernel.cpp',
 )}

@@ -7,6 +7,7 @@
 #include "translator/config/config.h"
 #include "translator/run/cpp_kernel.h"
 #include "translator/run/framework_kernel.h"
+#include "translator/run/hardware_kernels.h"
 #include "translator/run/mpi_kernel.h"
 
 namespace hdfg {
@@ -50,10 +51,19 @@ std::function<double(int64_t)> Runner::stopwatch(const NamedTensors& inputs) {
   };
 }
 
+std::vector<NamedTensors> Runner::run_all(const std::vector<NamedTensors>& runs) {
+  std::vector<NamedTensors> results;
+  results.reserve(runs.size());
+  for (const NamedTensors& inputs : runs) results.push_back(run(inputs));
+  return results;
+}
+
 std::unique_ptr<Runner> make_runner(const Program& program, const TranslateOptions& options) {
   if (options.target == kReferenceTarget) return std::make_unique<ReferenceRunner>(program);
   const TranslateOptions loaded = with_config(options);
   if (loaded.config->writer == "mpi") return std::make_unique<MpiKernel>(program, SymbolValues(), loaded);
+  if (loaded.config->writer == "tabla") return make_tabla_kernel(program, loaded);
+  if (loaded.config->writer == "verilog") return make_verilog_kernel(program, loaded);
   if (!loaded.config->writes_loops()) return make_framework_kernel(program, {}, loaded);
   return std::make_unique<CppRunner>(program, loaded);
 }
@@ -67,9 +77,14 @@ NamedTensors Feed::inputs_of(int64_t step) const {
 NamedTensors run_steps(Runner& runner, const Feed& feed) {
   NamedTensors results;
   if (!feed.steps) results = runner.run(feed.steady);
+  std::vector<NamedTensors> overlapped;
+  while (runner.overlaps_runs() && std::ssize(overlapped) < feed.steps.value_or(0))
+    overlapped.push_back(feed.inputs_of(std::ssize(overlapped)));
+  if (!overlapped.empty()) overlapped = runner.run_all(overlapped);
   for (int64_t step = 0; step < feed.steps.value_or(0); ++step) {
     try {
-      for (const auto& [name, output] : runner.run(feed.inputs_of(step))) {
+      for (const auto& [name, output] :
+           overlapped.empty() ? runner.run(feed.inputs_of(step)) : overlapped[static_cast<size_t>(step)]) {
         Sizes shape = output.shape();
         shape.insert(shape.begin(), *feed.steps);
         results.try_emplace(name, output.type(), shape).first->second.set_row(step, output);

@@ -19,6 +19,9 @@ class Runner {
 
   /// Takes every input, of its exact type and shape, and gives every output.
   virtual NamedTensors run(const NamedTensors& inputs) = 0;
+  /// Whether a run may start before the last has ended, so that `run_all` is more than a loop.
+  [[nodiscard]] virtual bool overlaps_runs() const { return false; }
+  virtual std::vector<NamedTensors> run_all(const std::vector<NamedTensors>& runs);
   [[nodiscard]] virtual NamedTensors state() const = 0;
   /// A call that runs once on `inputs` and does as little else as it can. The runner must outlive it.
   [[nodiscard]] virtual std::function<void()> bind(const NamedTensors& inputs) = 0;

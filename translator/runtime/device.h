@@ -85,7 +85,12 @@ class Device {
   }
 
   [[nodiscard]] bool is_sound() const { return error_ == 0; }
-  void note(int status) { error_ = is_sound() ? status : error_; }
+  void note(int status) {
+    // An allocation also fails for an earlier fault, which is then the error.
+    const cudaError_t cause = status == kNoMemory ? cudaGetLastError() : cudaSuccess;
+    if (is_sound())
+      error_ = cause == cudaSuccess || cause == cudaErrorMemoryAllocation ? status : -int(cause);
+  }
   void check(cudaError_t result) { note(-int(result)); }
 
   [[nodiscard]] cudaStream_t own_stream() const { return own_stream_; }
@@ -166,7 +171,7 @@ class Device {
     std::vector<int64_t> offsets;
     for (const HostTensor& tensor : tensors) offsets.push_back(layout.add({tensor.bytes}));
     if (layout.bytes().overflowed) return 1;
-    if (!copies_.reserve(layout.bytes())) return kNoMemory;
+    if (!copies_.reserve(layout.bytes())) return finish(kNoMemory);
     for (size_t n = 0; n < tensors.size(); ++n) {
       tensors[n].on_device = copies_.at<char>(offsets[n]);
       if (tensors[n].from != nullptr)

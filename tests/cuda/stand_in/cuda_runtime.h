@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "cuda_runtime_api.h"
@@ -35,6 +36,7 @@ struct Allocation {
 };
 std::vector<Allocation> allocations;
 int calls = 0;
+cudaError_t last_error = cudaSuccess;
 
 inline bool is_on_device(const void* pointer, size_t bytes) {
   const auto* first = static_cast<const char*>(pointer);
@@ -54,7 +56,7 @@ inline void protect_memory(int access) {
 template <class Work>
 cudaError_t call(bool is_valid, const Work& work) {
   const char* const failing = getenv("STAND_IN_FAILING_CALL");
-  if (failing != nullptr && ++calls == atoi(failing)) return cudaErrorUnknown;
+  if (failing != nullptr && ++calls == atoi(failing)) return last_error = cudaErrorUnknown;
   if (!is_valid) return cudaErrorInvalidValue;
   protect_memory(PROT_READ | PROT_WRITE);
   const cudaError_t result = work();
@@ -101,6 +103,8 @@ inline const char* cudaGetErrorString(cudaError_t error) {
          : error == cudaErrorFileNotFound ? "file not found"
                                           : "the stand-in refused a call";
 }
+
+inline cudaError_t cudaGetLastError() { return std::exchange(stand_in::last_error, cudaSuccess); }
 
 inline cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   return stand_in::allocate(pointer, bytes, false);

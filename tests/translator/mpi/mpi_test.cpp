@@ -183,6 +183,24 @@ TEST_CASE("chained, strided and shrinking stencils agree, also where blocks are 
   CHECK(Spread(chains, {2, 3}, "u: [0+1, _]", {{"H", 5}, {"W", 4}}).runs());
 }
 
+TEST_CASE("clamped and periodic borders, reshapes and checks of data gather no tensor") {
+  const Program program = on_grid(
+      {"x: input f32[N, 40]", "y: output f32[N, 40]", "z: output f32[N, 40]", "flat: output f32[40 * N]"},
+      {"y[i, j] = x[max(i - 1, 0), j] + x[min(i + 1, N - 1), max(j - 2, 0)] + x[0, j] for i < N",
+       "z[i, j] = y[(i + 1) % N, j] - y[(i - 1) % N, (j + 1) % 40] + y[i, (j + 39) % 40]",
+       "flat[40 * i + j] = x[i, j]"});
+  Spread rows(program, {3}, "x: [0, _]", {{"N", 100}});
+  CHECK(rows.measure().kinds().count(TransferKind::Broadcast) == 0);
+  for (const int64_t bytes : rows.received) CHECK(bytes <= 10 * 40 * 4);
+  CHECK(rows.plan().distributed.replicated.empty());
+  CHECK(Spread(program, {2, 2}, "x: [0, 1]", {{"N", 3}}).runs());
+  const Program checked = load_yaml(design_of({"x: input f32[N]", "y: output f32[N]"}, {"y = x"}) +
+                                        "    require: ['all[i](x[i] > -5)']\n",
+                                    {})
+                              .program;
+  CHECK(Spread(checked, {2}, "x: [0]").kinds() == std::set{TransferKind::Reduction});
+}
+
 TEST_CASE("a failure on one rank reaches all, and the next run works") {
   Spread spread(
       on_grid({"at: input i32[12]", "table: input f32[5]", "y: output f32[12]", "total: output f32"},

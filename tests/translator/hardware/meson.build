@@ -1,0 +1,1 @@
+test_binaries += {'hardware': files('circuit_test.cpp', 'scalars_test.cpp')}

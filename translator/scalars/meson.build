@@ -1,0 +1,9 @@
+translator_parts += {'scalars': files(
+  'cells.cpp',
+  'complex.cpp',
+  'count.cpp',
+  'interval.cpp',
+  'list_schedule.cpp',
+  'lower.cpp',
+  'tabla.cpp',
+)}
