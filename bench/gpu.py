@@ -71,7 +71,10 @@ def compare(work: workloads.Workload, commands: Path, folder: Path, rounds: int)
     ]
     assert work.pytorch is not None
     peer = work.pytorch(torch)
-    calls = [lambda: peer(*inputs, *params), lambda: check(library.model_run_device(instance, *pointers))]
+    calls: list[Callable[[], Any]] = [
+        lambda: peer(*inputs, *params),
+        lambda: check(library.model_run_device(instance, *pointers)),
+    ]
     wanted = calls[0]()
     calls[1]()
     torch.testing.assert_close(result, wanted, rtol=0, atol=1e-4 * float(wanted.abs().max()))

@@ -1,7 +1,5 @@
 #include "cli/command.h"
 
-#include <pthread.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -11,33 +9,13 @@
 #include <cstdio>
 #include <system_error>
 
+#include "cli/supervisor.h"
 #include "hdfg/diagnostic.h"
 
 namespace hdfg {
 namespace {
 
 enum ExitStatus : int { kDone = 0, kBadInput = 1, kBadUsage = 2, kOurFault = 3 };
-
-constexpr size_t kStackBytes = size_t{256} << 20;
-
-/// Where the system refuses such a thread, the usual stack still serves all but the deepest designs.
-void call_on_large_stack(std::function<void()> task) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  const auto start = [](void* argument) -> void* {
-    (*static_cast<std::function<void()>*>(argument))();
-    return nullptr;
-  };
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, &attributes, start, &task) == 0;
-  pthread_attr_destroy(&attributes);
-  if (started) {
-    pthread_join(thread, nullptr);
-  } else {
-    task();
-  }
-}
 
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
@@ -65,22 +43,24 @@ bool parse(CLI::App& app, int argc, char** argv) {
 }  // namespace
 
 Command::Command(const std::string& name, const std::string& summary, const std::string& examples)
-    : app_(std::make_unique<CLI::App>(summary + "\n", name)) {
-  app_->set_help_flag("-h,--help", "Print this help");
-  app_->set_version_flag("--version", name + " " HDFG_VERSION, "Print the version");
-  app_->footer(
-      "Examples:\n" + examples +
-      "\nExit status: 0 done, 1 bad or unsupported input or a failed check, 2 bad usage, 3 a fault in hdfg.");
+    : app_(std::make_unique<CLI::App>(summary + "\n", name)), text_{name, summary, examples} {
+  text_.options = {{{"-h,--help", "", "Print this help"}, group_},
+                   {{"--version", "", "Print the version"}, group_}};
+  app_->set_help_flag(text_.options[0].names, text_.options[0].help);
+  app_->set_version_flag(text_.options[1].names, name + " " HDFG_VERSION, text_.options[1].help);
+  app_->footer(fmt::format("Examples:\n{}\nExit status: {}", examples, kExitStatuses));
   app_->get_formatter()->column_width(29);
 }
 
 Command::~Command() = default;
 
 void Command::flag(const std::string& names, const std::string& help, bool& is_given) {
+  text_.options.push_back({{names, "", help}, group_});
   app_->add_flag(names, is_given, help)->group(group_);
 }
 
 void Command::add(const OptionText& text, const std::function<void(const std::string&)>& store) {
+  text_.options.push_back({text, group_});
   app_->add_option_function<std::string>(text.names, store, text.help)->type_name(text.value)->group(group_);
 }
 
@@ -92,6 +72,7 @@ void Command::option(const OptionText& text, std::string& value) {
 }
 
 void Command::option(const OptionText& text, std::vector<std::string>& values) {
+  text_.options.push_back({text, group_});
   app_->add_option(text.names, values, text.help)
       ->type_name(text.value)
       ->group(group_)
@@ -112,6 +93,7 @@ void Command::option(const OptionText& text, std::optional<double>& value) {
 }
 
 void Command::step(const OptionText& text, const std::function<void(const std::string&)>& take) {
+  text_.options.push_back({text, group_});
   CLI::Option* option =
       text.value.empty()
           ? app_->add_flag_callback(
@@ -125,14 +107,29 @@ int Command::run(int argc, char** argv, const std::function<void()>& action) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   int status = kOurFault;
-  call_on_large_stack([&] { status = run_here(argc, argv, action); });
+  supervise([&] { status = run_here(argc, argv, action); });
   return status;
 }
 
 int Command::run_here(int argc, char** argv, const std::function<void()>& action) {
   const std::string& name = app_->get_name();
+  bool wants_manual = false;
+  std::string shell;
+  group("For installing");
+  flag("--man", "Print the man page", wants_manual);
+  option({"--completion", "bash|fish|zsh", "Print completion for this shell"}, shell);
   try {
-    if (parse(*app_, argc, argv)) action();
+    if (!parse(*app_, argc, argv)) return kDone;
+    if (wants_manual) {
+      print_result(man_page(text_));
+    } else if (!shell.empty()) {
+      const std::string script = completion_script(text_, shell);
+      if (script.empty())
+        throw UsageError(fmt::format("--completion takes bash, fish or zsh, not '{}'", shell));
+      print_result(script);
+    } else {
+      action();
+    }
     return kDone;
   } catch (const UsageError& error) {
     print_message(fmt::format("{0}: error: {1}\nSee '{0} --help'.\n", name, error.what()));
@@ -157,12 +154,16 @@ int64_t parse_integer(std::string_view text, int64_t least, std::string_view wha
 }
 
 void print_result(std::string_view text) {
+  const auto terminal = clear_progress();
   if (text.empty() || (std::fwrite(text.data(), text.size(), 1, stdout) == 1 && std::fflush(stdout) == 0))
     return;
   if (errno != EPIPE)
     throw Error({}, "cannot write to standard output: {}", std::generic_category().message(errno));
 }
 
-void print_message(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void print_message(std::string_view text) {
+  const auto terminal = clear_progress();
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 }  // namespace hdfg

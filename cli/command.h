@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/manual.h"
+
 // Only command.cpp includes CLI11, which is slow to compile.
 namespace CLI {
 class App;
@@ -22,13 +24,6 @@ namespace hdfg {
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-};
-
-/// How an option looks in `--help`.
-struct OptionText {
-  std::string names;  ///< `-o,--output`; with no dash, a positional argument.
-  std::string value;  ///< `FILE`
-  std::string help;
 };
 
 class Command {
@@ -51,7 +46,7 @@ class Command {
   void step(const OptionText& text, const std::function<void(const std::string&)>& take);
 
   /// Parses the arguments into the variables above, calls `action`, reports what it throws, and gives the
-  /// exit status. Instantiation recurses as deeply as a design nests, so `action` gets a large stack.
+  /// exit status.
   int run(int argc, char** argv, const std::function<void()>& action);
 
  private:
@@ -59,6 +54,7 @@ class Command {
   int run_here(int argc, char** argv, const std::function<void()>& action);
 
   std::unique_ptr<CLI::App> app_;
+  CommandText text_;
   std::string group_ = "Options";
 };
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "frontends/import/import.h"
+#include "frontends/load.h"
 #include "hdfg/instantiate/instantiate.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/io/utf8.h"

@@ -9,7 +9,7 @@
 #include "frontends/import/import.h"
 #include "frontends/import/outline.h"
 #include "hdfg/names.h"
-#include "translator/report/stand_ins.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/verilog/hardware_report.h"
 #include "visualize/stages.h"
 
@@ -170,8 +170,9 @@ int main(int argc, char** argv) {
   command.flag("--no-params", "Hide params and constants", options.no_params);
   command.flag("--no-state", "Hide state and its feedback", options.no_state);
   command.group("How it looks");
-  command.option({"--rankdir", "DIRECTION", "TB (top to bottom), LR, BT or RL"}, options.direction);
-  command.option({"--color-by", "MEASURE", "Colour by ops, by bytes, or by the part of a partition"},
+  command.option({"--rankdir", "TB|LR|BT|RL", "The direction of the flow; top to bottom by default"},
+                 options.direction);
+  command.option({"--color-by", "ops|bytes|part", "Colour by ops, by bytes, or by the part of a partition"},
                  options.colour);
   command.flag("--legend", "Add a legend", options.legend);
   command.group("For --optimized, --memory and costs");

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/io/utf8.h"

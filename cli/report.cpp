@@ -3,8 +3,8 @@
 
 #include "cli/plan_options.h"
 #include "cli/target_options.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/mpi/rank_report.h"
-#include "translator/report/stand_ins.h"
 #include "translator/verilog/hardware_report.h"
 
 namespace hdfg {

@@ -7,7 +7,7 @@
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/notation.h"
 #include "translator/config/config.h"
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "translator/run/compare.h"
 #include "translator/run/feed.h"
 #include "translator/run/print_tensor.h"

@@ -6,6 +6,7 @@
 #include "cli/design_options.h"
 #include "cli/pass_options.h"
 #include "cli/target_options.h"
+#include "hdfg/io/files_read.h"
 #include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
 
@@ -17,6 +18,7 @@ struct Options {
   std::string target;
   std::string folder;
   std::string name;
+  std::string depfile;
   PassOptions passes;
   TargetOptions of_target;
   std::string dump_after;
@@ -30,6 +32,13 @@ void list_passes() {
         fmt::format("{:24} {}{}\n", stage.name, stage.summary, stage.is_optional ? "" : " (always runs)"));
 }
 
+std::string depfile_of(const std::vector<FileToWrite>& files, const FilesRead& files_read) {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const FileToWrite& file : files) paths.push_back(file.path);
+  return files_read.depfile(paths);
+}
+
 void run(const Options& options) {
   if (options.list_passes) return list_passes();
   const bool dumps = !options.dump_after.empty();
@@ -41,6 +50,7 @@ void run(const Options& options) {
   if (options.target.empty() && !dumps)
     throw UsageError("--target is required; --list-targets names the choices");
   if (options.folder.empty() && !dumps) throw UsageError("-o DIR is required");
+  const FilesRead files_read;
   const std::vector<Program> programs = options.design.load_each_top();
   const TranslateOptions target = options.of_target.applied_to(with_config(
       options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
@@ -53,8 +63,10 @@ void run(const Options& options) {
   if (options.folder.empty()) return;
   const std::vector<OutputFile> outputs = translate_tops(programs, target);
   std::vector<FileToWrite> files;
-  files.reserve(outputs.size());
+  files.reserve(outputs.size() + 1);
   for (const OutputFile& output : outputs) files.push_back(output.in(options.folder));
+  const std::string rule = options.depfile.empty() ? "" : depfile_of(files, files_read);
+  if (!rule.empty()) files.push_back({options.depfile, rule});
   options.design.write(files);
 }
 
@@ -72,6 +84,8 @@ int main(int argc, char** argv) {
   command.option(
       {"--name", "NAME", "The files' stem and the functions' prefix; by default the design's stem"},
       options.name);
+  command.option({"--depfile", "FILE", "Also list each file that was read, for Make, Ninja, Meson or CMake"},
+                 options.depfile);
   options.passes.declare(command);
   command.option({"--dump-after", "PASS", "Print the program as that pass of the cpp target leaves it"},
                  options.dump_after);

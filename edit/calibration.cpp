@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "hdfg/activity.h"
 #include "hdfg/fix_symbols.h"
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/io/files.h"
-#include "translator/report/work.h"
+#include "translator/estimate/work.h"
 #include "translator/run/feed.h"
 
 namespace hdfg::edit {
@@ -73,6 +74,7 @@ PreparedRun prepared_or_placed(const Program& program, const Samples& samples) {
 
 std::vector<NamedTensors> run_samples(const Program& program, const std::vector<Samples>& samples,
                                       const std::string& target) {
+  const Activity activity("calibrating");
   std::vector<NamedTensors> results;
   for (const Samples& each : samples) {
     const PreparedRun run = prepared_or_placed(program, each);

@@ -27,5 +27,6 @@ edit_lib = static_library(
   ),
   dependencies: translator_dep,
   implicit_include_directories: false,
+  override_options: build_options,
 )
 edit_dep = declare_dependency(link_with: edit_lib, dependencies: translator_dep)

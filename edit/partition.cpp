@@ -10,7 +10,7 @@
 #include "edit/placement.h"
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/print/equation.h"
-#include "translator/report/work.h"
+#include "translator/estimate/work.h"
 
 namespace hdfg::edit {
 namespace {

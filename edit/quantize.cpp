@@ -6,7 +6,7 @@
 #include "edit/layer_rewriter.h"
 #include "edit/prune.h"
 #include "hdfg/passes/given_values.h"
-#include "translator/report/stand_ins.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/run/runner.h"
 
 namespace hdfg::edit {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 
 namespace hdfg::edit {
 namespace {

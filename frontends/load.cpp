@@ -2,7 +2,8 @@
 
 #include "frontends/import/import.h"
 #include "frontends/yaml/modules.h"
-#include "hdfg/bind.h"
+#include "hdfg/activity.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/instantiate.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/yaml_tree.h"
@@ -13,6 +14,7 @@ namespace hdfg {
 namespace {
 
 Stored read_any(const std::string& path, const std::vector<std::string>& include_folders) {
+  const Activity activity("reading");
   if (stored_format_of(path)) return read_stored(path);
   if (importing::is_model_file(path)) return importing::import_model(path, {}, include_folders, {}).templates;
   const std::string extension = extension_of(path);

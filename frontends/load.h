@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/import/loaded.h"
 #include "frontends/import/options.h"
 #include "hdfg/bindings.h"
 #include "hdfg/graph.h"
@@ -11,12 +12,6 @@
 namespace hdfg {
 
 struct Module;
-
-struct Loaded {
-  Program program;  ///< Hierarchical, unless it was stored flat.
-  std::vector<Diagnostic> warnings;
-  std::vector<std::string> constant_inputs = {};  ///< Those of a run that have become constants of a model.
-};
 
 /// Reads a design of the kind that its extension says, and instantiates it. Libraries are looked for in
 /// `include_folders`, then among the built-in ones.

@@ -1,8 +1,8 @@
 # Each folder adds a part, which a unity build compiles as one unit.
 core_parts = {'base': files(
   'accesses.cpp',
+  'activity.cpp',
   'arithmetic.cpp',
-  'bind.cpp',
   'diagnostic.cpp',
   'dim.cpp',
   'dtype.cpp',
@@ -10,6 +10,7 @@ core_parts = {'base': files(
   'facts.cpp',
   'fix_symbols.cpp',
   'graph.cpp',
+  'lifetimes.cpp',
   'located_text.cpp',
   'names.cpp',
   'op.cpp',
@@ -32,12 +33,12 @@ protoc_release = run_command(protoc, '--version', check: true).stdout().split()[
 if not protobuf_dep.version().contains(protoc_release)
   error('protoc is release @0@, but the protobuf library is @1@'.format(protoc_release, protobuf_dep.version()))
 endif
-protoc_command = [protoc, '--proto_path=@SOURCE_ROOT@', '--cpp_out=@BUILD_ROOT@', '@INPUT@']
+protoc_command = [protoc, '--proto_path=' + meson.project_source_root(), '--cpp_out=' + meson.project_build_root()]
 hdfg_proto = custom_target(
   'hdfg_proto',
   input: 'hdfg.proto',
   output: ['hdfg.pb.cc', 'hdfg.pb.h'],
-  command: protoc_command,
+  command: protoc_command + 'hdfg/hdfg.proto',
 )
 
 core_parts += {'messages': hdfg_proto, 'resources': resources}
@@ -62,7 +63,9 @@ foreach name, sources : core_parts
     include_directories: root_include,
     dependencies: core_deps,
     implicit_include_directories: false,
+    override_options: build_options,
   )
 endforeach
-core_lib = static_library('hdfg', link_whole: parts)
+core_lib = static_library('hdfg_core', link_whole: parts)
+library_parts = parts
 core_dep = declare_dependency(link_with: core_lib, include_directories: root_include, dependencies: core_deps)

@@ -2,7 +2,7 @@ doc: >
   Scalar operations written with simpler ones, for targets that lack them. A name is the operands' type, their
   family or `any`, then the operation; a cast is `FROM_to_TO`. `T` is the operands' type and `U` a cast's result.
   The translator applies a component to every element, so its loops must be harmless when they run too long.
-  Operands are within what translator/arrays/primitive.h promises.
+  Operands are within what translator/config/primitive.h promises.
 
 x-unary: &unary
   - x: input T

@@ -1,6 +1,3 @@
-# Some distributions install doctest's header with no pkg-config file.
-doctest_dep = dependency('doctest', include_type: 'system', required: false)
-meson.get_compiler('cpp').has_header('doctest/doctest.h', dependencies: doctest_dep, required: true)
 test_deps = [doctest_dep, edit_dep, frontends_dep, translator_dep, visualize_dep]
 # Tests are mostly straight-line assertions, which optimisation only makes slow to compile.
 test_options = ['optimization=0']
@@ -53,8 +50,9 @@ foreach name, sources : test_binaries
   )
   binaries += binary
 endforeach
-alias_target('test-binaries', binaries)
 
 subdir('e2e')
 subdir('frameworks')
 subdir('importers')
+subdir('fuzz')
+alias_target('test-binaries', binaries)

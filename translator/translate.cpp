@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hdfg/activity.h"
 #include "translator/config/config.h"
 #include "translator/config/idle_rules.h"
 #include "translator/cpp/cpp.h"
@@ -16,6 +17,7 @@ namespace hdfg {
 namespace {
 
 std::vector<OutputFile> files_for(std::span<const Program> programs, const TranslateOptions& options) {
+  const Activity activity("translating");
   const TargetConfig& config = *options.config;
   refuse_misspelt_operations(config, programs);
   if (config.writer == "cpp") return cpp::translate_tops_to_cpp(programs, config, options);
@@ -71,20 +73,5 @@ std::vector<Diagnostic> translation_warnings(std::span<const Program> programs,
 std::vector<std::string> list_targets() { return built_in_configs(); }
 
 std::string origin_of(const std::string& path) { return extension_of(path).erase(0, 1); }
-
-std::string identifier_from_stem(std::string_view stem) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  std::string name;
-  for (const char letter : stem) {
-    if (is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
-        (letter >= 'A' && letter <= 'Z')) {
-      name += letter;
-    } else if (!name.ends_with('_')) {
-      name += '_';
-    }
-  }
-  if (name.empty() || name == "_") return "model";
-  return is_digit(name[0]) ? "_" + name : name;
-}
 
 }  // namespace hdfg

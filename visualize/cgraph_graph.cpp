@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "hdfg/activity.h"
 #include "hdfg/diagnostic.h"
 #include "hdfg/print/notation.h"
 
@@ -81,6 +82,7 @@ std::string render(Agraph_t* graph, const char* engine, const std::string& forma
   // Never freed: Graphviz's text layout keeps a pointer to a context's font name from one drawing to the
   // next.
   static GVC_t* const context = gvContext();
+  const Activity activity("laying out");
   agseterr(AGMAX);  // Keeps the messages for aglasterr.
   agreseterrors();
   char* data = nullptr;

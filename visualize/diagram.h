@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "hdfg/graph.h"
-#include "translator/report/work.h"
+#include "translator/estimate/work.h"
 
 namespace hdfg {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "hdfg/print/notation.h"
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "visualize/cluster_tree.h"
 #include "visualize/hiding.h"
 #include "visualize/repeats.h"

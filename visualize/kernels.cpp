@@ -3,8 +3,8 @@
 #include "hdfg/print/notation.h"
 #include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/loops/owners.h"
-#include "translator/report/stand_ins.h"
 #include "visualize/costs.h"
 
 namespace hdfg {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "hdfg/print/notation.h"
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "visualize/look.h"
 
 namespace hdfg {

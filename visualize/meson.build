@@ -23,5 +23,6 @@ visualize_lib = static_library(
   ),
   dependencies: visualize_deps,
   implicit_include_directories: false,
+  override_options: build_options,
 )
 visualize_dep = declare_dependency(link_with: visualize_lib, dependencies: visualize_deps)

@@ -6,7 +6,7 @@
 #include "hdfg/print/notation.h"
 #include "hdfg/print/statement.h"
 #include "hdfg/resources.h"
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "visualize/cluster_tree.h"
 #include "visualize/hiding.h"
 

@@ -1,7 +1,7 @@
 // Finds the batch normalisations that Keras writes out as arithmetic.
 #pragma once
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing::graphdef {
 

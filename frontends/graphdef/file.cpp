@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "frontends/import/foreign_file.h"
+#include "frontends/model/foreign_file.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/utf8.h"
 
@@ -88,7 +88,7 @@ bool is_plausible(const tf::GraphDef& graph) {
 
 tf::GraphDef parse_file(const std::string& path) {
   const Location file = whole_file(path);
-  std::string bytes = read_file(path);
+  std::string bytes = read_file(path, kProtobufFileLimit);
   if (bytes.empty()) throw Error(file, "this file is empty");
   if (const auto format = foreign_format(bytes))
     throw Error(file, "this is no TensorFlow GraphDef: it is {}", *format);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 #include "hdfg/names.h"
 
 namespace hdfg::importing::graphdef {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frontends/graphdef/graphdef.pb.h"
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing::graphdef {
 

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "frontends/graphdef/graphdef.pb.h"
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing::graphdef {
 

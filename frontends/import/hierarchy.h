@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing {
 

@@ -8,6 +8,7 @@
 #include "frontends/import/code.h"
 #include "frontends/import/design_writer.h"
 #include "frontends/onnx/onnx.h"
+#include "hdfg/activity.h"
 #include "hdfg/instantiate/instantiate.h"
 #include "hdfg/io/files.h"
 #include "hdfg/io/utf8.h"
@@ -255,6 +256,7 @@ Model read_model(const std::string& path, const ImportOptions& options) try {
 Imported import_model(const std::string& path, const Bindings& bindings,
                       const std::vector<std::string>& include_folders, const ImportOptions& options,
                       const DesignFile& file) {
+  const Activity activity("importing");
   const Model model = read_model(path, options);
   DesignReader reader(include_folders);
   OperatorMap map(model.format, options.operator_maps, reader);

@@ -4,10 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/import/loaded.h"
 #include "frontends/import/options.h"
-#include "frontends/load.h"
+#include "frontends/model/model.h"
+#include "hdfg/bindings.h"
 #include "hdfg/print/design.h"
+
+namespace hdfg {
+struct Module;
+}
 
 namespace hdfg::importing {
 

@@ -7,10 +7,8 @@ importing_lib = static_library(
     'einsum.cpp',
     'expansion.cpp',
     'fold.cpp',
-    'foreign_file.cpp',
     'hierarchy.cpp',
     'import.cpp',
-    'model.cpp',
     'naming.cpp',
     'operator_map.cpp',
     'outline.cpp',
@@ -23,4 +21,5 @@ importing_lib = static_library(
   cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-maybe-uninitialized'),
   dependencies: core_dep,
   implicit_include_directories: false,
+  override_options: build_options,
 )

@@ -5,7 +5,7 @@
 
 #include "frontends/import/code.h"
 #include "frontends/import/naming.h"
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/names.h"
 #include "hdfg/print/notation.h"
 #include "hdfg/syntax/parser.h"

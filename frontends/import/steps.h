@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/import/model.h"
 #include "frontends/import/operator_map.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing {
 

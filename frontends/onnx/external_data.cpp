@@ -9,6 +9,7 @@
 #include <charconv>
 #include <optional>
 
+#include "hdfg/io/files_read.h"
 #include "hdfg/io/tensor_formats.h"
 #include "hdfg/io/utf8.h"
 
@@ -77,6 +78,7 @@ fs::path ExternalData::resolve(const std::string& location) const {
 const ExternalData::Mapping& ExternalData::map(const std::string& location) {
   if (const auto found = mappings_.find(location); found != mappings_.end()) return found->second;
   const fs::path file = resolve(location);
+  FilesRead::note(file);
   const size_t size = fs::file_size(file);
   if (size == 0) return mappings_[location];
   const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);

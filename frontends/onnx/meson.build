@@ -4,4 +4,5 @@ onnx_reader_lib = static_library(
   generated_headers,
   dependencies: core_dep,
   implicit_include_directories: false,
+  override_options: build_options,
 )

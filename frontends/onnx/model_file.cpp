@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <limits>
 #include <system_error>
 
-#include "frontends/import/foreign_file.h"
+#include "frontends/model/foreign_file.h"
 #include "hdfg/diagnostic.h"
+#include "hdfg/io/files_read.h"
 
 namespace hdfg::importing {
 namespace {
@@ -57,6 +59,10 @@ onnx::ModelProto parse_onnx_file(const std::string& path) {
   if (descriptor < 0) throw cannot_read_model(errno);
   google::protobuf::io::FileInputStream stream(descriptor, kBlockBytes);
   stream.SetCloseOnDelete(true);
+  FilesRead::note(path);
+  std::error_code has_no_size;
+  if (std::filesystem::file_size(path, has_no_size) > std::numeric_limits<int32_t>::max() && !has_no_size)
+    throw Error({}, "an ONNX model cannot be larger than 2 GiB; save its weights as external data");
 
   std::string head;
   const void* block = nullptr;
@@ -68,9 +74,6 @@ onnx::ModelProto parse_onnx_file(const std::string& path) {
   const bool parsed = model.ParseFromZeroCopyStream(&stream);
   if (stream.GetErrno() != 0) throw cannot_read_model(stream.GetErrno());
   if (parsed && model.has_graph()) return model;
-  if (::lseek(descriptor, 0, SEEK_END) > std::numeric_limits<int32_t>::max() && head.starts_with('\x08')) {
-    throw Error({}, "an ONNX model cannot be larger than 2 GiB; save its weights as external data");
-  }
   throw Error({}, "{}", diagnose(head));
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 namespace hdfg::importing {
 

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 #include "hdfg/io/onnx_model.pb.h"
 
 namespace hdfg::importing {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <variant>
 
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 #include "frontends/onnx/external_data.h"
 #include "hdfg/io/onnx_model.pb.h"
 

@@ -1,5 +1,6 @@
 #include "frontends/yaml/modules.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "frontends/yaml/components.h"
@@ -16,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kLibraryFolder = "templates/";
+constexpr std::ptrdiff_t kMostOpenImports = 1000;
 
 /// Comes before any other check, since a newer format may have keys that this one lacks.
 void check_version(const YamlNode& root) {
@@ -147,6 +149,8 @@ std::shared_ptr<const Module> DesignReader::once(const std::string& identity, co
       throw Error(wanted.at, "'{}' imports this file in turn; imports cannot form a cycle", wanted.text);
     return found->second;
   }
+  if (std::ranges::count_if(modules_, [](const auto& entry) { return !entry.second; }) > kMostOpenImports)
+    throw Error(wanted.at, "imports are nested past the limit of {} files", kMostOpenImports);
   try {
     return read(load(), identity, libraries_.unique(fs::path(wanted.text).stem().string()));
   } catch (Error& error) {

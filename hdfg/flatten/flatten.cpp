@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "hdfg/activity.h"
 #include "hdfg/callee_state.h"
 #include "hdfg/flatten/known_checks.h"
 #include "hdfg/flatten/map_axis.h"
@@ -271,6 +272,7 @@ std::optional<Graph> Callees::expand(const Node& node, int depth) {
 }  // namespace
 
 Program flatten(const Program& program, const FlattenOptions& options) {
+  const Activity activity("flattening");
   Callees callees(options);
   const int depth = options.depth.value_or(kAllLevels);
   if (callees.flat_size(*program.top, depth) > kMostNodes) {

@@ -1,5 +1,5 @@
 // The part of Elaborator for what must be known at translation: sizes, declared shapes and defaults.
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 

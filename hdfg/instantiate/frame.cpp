@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "hdfg/bind.h"
 #include "hdfg/facts.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/elaborator.h"
 #include "hdfg/instantiate/typing.h"
 #include "hdfg/interpret/interpreter.h"

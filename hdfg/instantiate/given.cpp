@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/builder.h"
 #include "hdfg/instantiate/typing.h"
 #include "hdfg/io/tensor_file.h"

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "hdfg/bind.h"
+#include "hdfg/activity.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/solver.h"
 #include "hdfg/io/files.h"
 #include "hdfg/syntax/parser.h"
@@ -390,6 +391,7 @@ void set_aside_values(const Graph& top, Bindings& given, Bindings& spare) {
 /// With `spare`, the bindings that this top has no use for go there, and are no mistake.
 Program instantiate_top(const Module& design, const Bindings& bindings, std::vector<Diagnostic>& warnings,
                         Bindings* spare) {
+  const Activity activity("instantiating");
   const ComponentRef top = choose_top(design, bindings.top);
   const NamedTensors own = own_values(design, top, bindings);
   Bindings all = bindings;

@@ -1,5 +1,6 @@
 core_parts += {'instantiate': files(
   'assignment.cpp',
+  'bind.cpp',
   'blocks.cpp',
   'builder.cpp',
   'calls.cpp',

@@ -9,7 +9,7 @@
 
 #include "hdfg/graph.h"
 #include "hdfg/interpret/equation_runner.h"
-#include "hdfg/interpret/lifetimes.h"
+#include "hdfg/lifetimes.h"
 
 namespace hdfg::interpret {
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "hdfg/activity.h"
 #include "hdfg/interpret/frame.h"
 
 namespace hdfg {
@@ -105,6 +106,7 @@ std::vector<Tensor> Interpreter::take_arguments(const NamedTensors& inputs) {
 }
 
 NamedTensors Interpreter::run(const NamedTensors& inputs, const Observer& observer) {
+  const Activity activity("interpreting");
   const interpret::Environment environment{
       symbols_, *plans_, state_,
       [&](const std::string& name, const Port&, const Value&) { return params_.at(name); }};

@@ -6,5 +6,4 @@ core_parts += {'interpret': files(
   'formula.cpp',
   'frame.cpp',
   'interpreter.cpp',
-  'lifetimes.cpp',
 )}

@@ -2,13 +2,13 @@ onnx_tensor_proto = custom_target(
   'onnx_tensor_proto',
   input: 'onnx_tensor.proto',
   output: ['onnx_tensor.pb.cc', 'onnx_tensor.pb.h'],
-  command: protoc_command,
+  command: protoc_command + 'hdfg/io/onnx_tensor.proto',
 )
 onnx_model_proto = custom_target(
   'onnx_model_proto',
   input: 'onnx_model.proto',
   output: ['onnx_model.pb.cc', 'onnx_model.pb.h'],
-  command: protoc_command,
+  command: protoc_command + 'hdfg/io/onnx_model.proto',
   depend_files: 'onnx_tensor.proto',
 )
 # Generated files share file-local names, so each is a part of its own.
@@ -19,6 +19,8 @@ core_parts += {'io': files(
   'csv.cpp',
   'csv_number.cpp',
   'files.cpp',
+  'files_read.cpp',
+  'interruption.cpp',
   'npy.cpp',
   'npz.cpp',
   'onnx_tensor.cpp',

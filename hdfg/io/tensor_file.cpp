@@ -35,10 +35,10 @@ Tensor choose(const NamedTensors& tensors, const std::string& key) {
   throw Error({}, "this file holds no tensor named '{}'{}", key, did_you_mean(key, names));
 }
 
-Tensor decode_single(std::string bytes, const std::string& path) {
-  if (extension_of(path) == ".npy") return decode_npy(bytes);
-  if (extension_of(path) == ".pb") return decode_onnx_tensor(bytes);
-  return decode_csv(std::make_shared<const Source>(Source{path, std::move(bytes)}));
+Tensor read_single(const std::string& path) {
+  if (extension_of(path) == ".npy") return decode_npy(read_file(path));
+  if (extension_of(path) == ".pb") return decode_onnx_tensor(read_file(path, kProtobufFileLimit));
+  return decode_csv(std::make_shared<const Source>(Source{path, read_file(path, kTableFileLimit)}));
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Tensor read_tensor(const std::string& path, const std::string& key) {
     if (!is_tensor_file(path))
       throw Error({}, "tensors are read from .npy, .npz, .safetensors, .csv, .tsv and .pb");
     if (!key.empty()) throw Error({}, "this file holds one tensor with no name, so it has no '{}'", key);
-    return decode_single(read_file(path), path);
+    return read_single(path);
   });
 }
 

@@ -297,7 +297,11 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 std::shared_ptr<const Source> read_source(const std::string& path) {
-  std::string text = read_file(path);
+  return read_source(path, kYamlFileLimit);
+}
+
+std::shared_ptr<const Source> read_source(const std::string& path, const FileLimit& limit) {
+  std::string text = read_file(path, limit);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   // A lone carriage return ends a line in the user's editor, but not for yaml-cpp.
   for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {

@@ -10,6 +10,7 @@
 
 namespace hdfg {
 
+struct FileLimit;
 struct YamlNode;
 using YamlPtr = std::shared_ptr<const YamlNode>;
 
@@ -32,6 +33,8 @@ struct YamlNode {
 };
 
 /// Reads a text file whole, less any byte order mark. Throws Error unless it is valid UTF-8.
+[[nodiscard]] std::shared_ptr<const Source> read_source(const std::string& path, const FileLimit& limit);
+/// The same for YAML.
 [[nodiscard]] std::shared_ptr<const Source> read_source(const std::string& path);
 
 /// Parses the one document of `source`. Throws a located Error, which says how to mend the common slips.

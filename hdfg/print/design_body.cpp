@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hdfg/interpret/lifetimes.h"
+#include "hdfg/lifetimes.h"
 #include "hdfg/print/expression.h"
 #include "hdfg/print/statement.h"
 

@@ -48,8 +48,9 @@ Stored decode_stored(std::string_view bytes, StoredFormat format, const std::str
 Stored read_stored(const std::string& path) {
   const std::optional<StoredFormat> format = stored_format_of(path);
   if (!format) throw Error(whole_file(path), "a stored graph is a .hdfg, .txtpb or .json file");
-  if (*format == StoredFormat::Binary) return decode_stored(read_file(path), *format, path);
-  return decode_stored(read_source(path)->text, *format, path);
+  if (*format == StoredFormat::Binary)
+    return decode_stored(read_file(path, kProtobufFileLimit), *format, path);
+  return decode_stored(read_source(path, kProtobufFileLimit)->text, *format, path);
 }
 
 }  // namespace hdfg

@@ -137,10 +137,16 @@ def test_a_config_names_labels_and_adds_operations():
         ("y = x[n]", "cannot check data"),
         ("y = x[n & 1]", "no operation"),
         ("y = n * n", "could wrap"),
+        ("y = 1 / x[0] if x[0] > 0 else 0", "not chosen divides by 0"),
+        ("y = f32(wide > n)", "cannot hold every i64"),
+        ("y = sink + 1", "one of its own nodes"),
     ],
 )
 def test_what_tabla_lacks_is_a_located_error(statement, words):
-    path = design(["x: input f32[4]", "n: input i32", "y: output f32"], [statement])
+    path = design(
+        ["x: input f32[4]", "n: input i32", "wide: input i64", "sink: input f32", "y: output f32"],
+        [statement],
+    )
     message = refused("translate", path, "--target", "tabla", "-o", "out")
-    assert message.startswith("design.yaml:8:")
+    assert message.startswith("design.yaml:7:" if "sink" in statement else "design.yaml:10:")
     assert words in message

@@ -126,3 +126,70 @@ def test_too_few_bits_fail_the_check_or_are_refused():
 def test_the_manual_does_what_it_says():
     assert follow_page("hardware.md") >= 8
     assert "$var wire" in Path("fir.vcd").read_text()
+
+
+def test_results_that_fit_are_right_where_their_terms_do_not():
+    outputs = [
+        "positive: output bool",
+        *(f"{name}: output f32" for name in ("shared", "power", "length", "average", "filtered", "scaled")),
+    ]
+    path = design(
+        [
+            "a: input f32",
+            "b: input f32",
+            "c: input f32",
+            "x: input f32[16]",
+            "pixel: input u8 = 200",
+            "ratio: output c64",
+            *outputs,
+        ],
+        [
+            "t = a * b",
+            "positive = t > 0",
+            "shared = a * b - a * c",
+            "power = (b + b) ** -2",
+            "length = abs(complex(a, b))",
+            "ratio = complex(a, b) / complex(b, a)",
+            "average = mean[k](x[k])",
+            "filtered = sum[k < 2 if x[k] > 0](x[k] * (a if k == 0 else -a + 1))",
+            "scaled = pixel / 255 + pixel * 0.015625 + f32(pixel > 100.5)",
+        ],
+    )
+    inputs = ["--input=a=6", "--input=b=2", "--input=c=1.75", f"--input=x={save('x.npy', np.full(16, 3.5))}"]
+    done = hdfg("run", path, "--target=verilog", "--fixed=16.12", *inputs, "--check")
+    assert "verilog agrees with ref" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("state", "statement"),
+    [
+        ("i32[300]", "s[k] = s[0] + x[0] ** 8 if k == 299 else s[k + 1]"),
+        ("i32[300]", "s[k] = s[299] + x[0] ** 8 if k == 0 else s[k - 1]"),
+        ("i32[1]", "s[k] = s[k] + " + " + ".join(f"x[{n}]" for n in range(8))),
+    ],
+    ids=["ring downward", "ring upward", "written-out sum"],
+)
+def test_a_short_recurrence_takes_a_run_on_every_clock(state, statement):
+    path = design(["x: input i32[8]", f"s: state {state}", "y: output i32"], ["y = s[0]", statement])
+    report = json.loads(hdfg("report", path, "--target=verilog", "--json").stdout)
+    assert report["hardware"]["initiation_interval"] == 1
+
+
+def test_what_cancels_leaves_no_constant_comparison():
+    check_text(design(["x: input u8", "w: input u8", "y: output bool"], ["y = w < (x ^ x) or w < x - x"]))
+
+
+def test_gates_and_params_past_the_limit_are_refused_early():
+    path = design(["a: input i64[100]", "b: input i64[100]", "y: output i64[100]"], ["y = a // b"])
+    assert "gates, which is more than 3" in refused(
+        "translate", path, "--target=verilog", "--max-nodes=1000", "-o", "."
+    )
+    path = design(["w: param f32[30000, 30000] = 0.5", "y: output f32"], ["y = w[1, 1]"])
+    assert "900000000 scalar nodes" in refused("translate", path, "--target=tabla", "-o", ".")
+
+
+def test_a_range_from_data_is_counted_whole_and_explained():
+    path = design(["n: input u8", "y: output i32"], ["{for: n <= t < 200000, step: 10000, do: [y += 1]}"])
+    message = refused("report", path, "--max-nodes=200", "--pes=1")
+    assert "the limit is 200" in message
+    assert "depends on data; bound it" in message

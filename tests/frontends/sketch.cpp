@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "hdfg/bind.h"
 #include "hdfg/flatten/flatten.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/instantiate/term.h"
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/syntax/tensor_text.h"

@@ -1,4 +1,4 @@
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 
 #include "frontends/load.h"
 #include "hdfg/fix_symbols.h"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "hdfg/graph.h"
-#include "translator/arrays/primitive.h"
+#include "translator/config/primitive.h"
 #include "translator/config/rule_value.h"
 
 namespace hdfg::arrays {

@@ -1,6 +1,6 @@
 #include "translator/arrays/manifest.h"
 
-#include "translator/manifest.h"
+#include "translator/target/manifest.h"
 
 namespace hdfg::arrays {
 

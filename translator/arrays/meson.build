@@ -14,7 +14,6 @@ translator_parts += {'arrays': files(
   'lower.cpp',
   'manifest.cpp',
   'nests.cpp',
-  'primitive.cpp',
   'print.cpp',
   'reads.cpp',
   'reductions.cpp',

@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kBuiltInFolder = "configs";
+constexpr size_t kMostOpenConfigs = 1000;
 
 /// A config's file, on disk or among the resources.
 struct ConfigPath {
@@ -41,6 +42,8 @@ class ConfigLoader {
     const std::string identity = file.identity();
     if (loaded_.contains(identity)) return;
     if (!open_.insert(identity).second) throw Error(target.at, "the config '{}' extends itself", target.text);
+    if (open_.size() > kMostOpenConfigs)
+      throw Error(target.at, "configs extend each other past the limit of {} files", kMostOpenConfigs);
     const std::shared_ptr<const Source> source = read(file, target);
     const YamlPtr root = parse_yaml(source);
     for (const YamlEntry& entry : root->entries) {

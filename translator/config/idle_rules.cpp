@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "translator/arrays/primitive.h"
+#include "translator/config/primitive.h"
 #include "translator/config/rule.h"
 
 namespace hdfg {

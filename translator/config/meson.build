@@ -6,6 +6,7 @@ translator_parts += {'config': files(
   'fields.cpp',
   'fold.cpp',
   'idle_rules.cpp',
+  'primitive.cpp',
   'rule_names.cpp',
   'rules.cpp',
   'sections.cpp',

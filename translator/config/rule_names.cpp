@@ -62,4 +62,11 @@ bool uses_name(const Rule& rule, const std::string& name) {
   return found;
 }
 
+bool is_python_keyword(std::string_view word) {
+  constexpr std::string_view kKeywords =
+      " False None True and as assert async await break class continue def del elif else except finally for "
+      "from global if import in is lambda nonlocal not or pass raise return try while with yield ";
+  return kKeywords.find(fmt::format(" {} ", word)) != std::string_view::npos;
+}
+
 }  // namespace hdfg

@@ -15,4 +15,6 @@ void check_rule_names(const Rule& rule, const std::vector<std::string>& argument
 
 [[nodiscard]] bool uses_name(const Rule& rule, const std::string& name);
 
+[[nodiscard]] bool is_python_keyword(std::string_view word);
+
 }  // namespace hdfg

@@ -5,7 +5,7 @@
 
 #include "hdfg/syntax/parser.h"
 #include "translator/config/fields.h"
-#include "translator/python/identifiers.h"
+#include "translator/config/rule_names.h"
 
 namespace hdfg {
 namespace {
@@ -212,7 +212,7 @@ class RuleReader {
   [[nodiscard]] std::vector<Syntax> keywords(const YamlNode& node, std::string_view what) const {
     std::vector<Syntax> all;
     for (const auto& [key, part] : config_entries(node, what)) {
-      const bool is_reserved = config_.writer == "python" && python::attribute_name(key.text, {}) != key.text;
+      const bool is_reserved = config_.writer == "python" && is_python_keyword(key.text);
       if (!is_plain_word(key.text) || is_reserved)
         throw Error(key.at, "'{}' cannot be the name of a keyword", key.text);
       all.push_back({.form = Syntax::Form::Keyword, .at = key.at, .text = key.text, .args = {value(*part)}});

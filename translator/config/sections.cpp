@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "translator/arrays/primitive.h"
 #include "translator/config/fields.h"
+#include "translator/config/primitive.h"
 #include "translator/config/rule_names.h"
 #include "translator/config/rules.h"
 

@@ -4,9 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "hdfg/graph.h"
 #include "translator/config/config.h"
 #include "translator/loops/ir.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::cpp {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "translator/cpp/text.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
 
 namespace hdfg::cpp {
 namespace {

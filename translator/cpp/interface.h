@@ -9,7 +9,7 @@
 #include "translator/cpp/names.h"
 #include "translator/cpp/text.h"
 #include "translator/loops/entry.h"
-#include "translator/manifest.h"
+#include "translator/target/manifest.h"
 
 namespace hdfg::cpp {
 

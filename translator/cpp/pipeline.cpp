@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "hdfg/activity.h"
 #include "hdfg/passes/passes.h"
 #include "hdfg/verify.h"
 #include "translator/config/idle_rules.h"
@@ -54,6 +55,7 @@ std::vector<Stage> chosen_stages(const TranslateOptions& options, std::string_vi
 Program after_stages(Program program, std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
     if (stage.rewrite == nullptr) continue;
+    const Activity activity(stage.name);
     program = stage.rewrite(program);
     try {
       verify(program);
@@ -144,6 +146,7 @@ LoweredTops lowered(std::span<const MappedProgram> tops, const TargetConfig& con
 
 LoweredTops lowered_on(loops::Machine machine, std::span<const MappedProgram> tops,
                        const TranslateOptions& options, std::string_view last) {
+  const Activity activity("scheduling");
   LoweredTops all;
   all.module.shares_functions =
       std::ranges::count(chosen_stages(options, last), kShareFunctions, &Stage::name) > 0;

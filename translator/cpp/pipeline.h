@@ -7,10 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "hdfg/graph.h"
 #include "translator/cpp/components.h"
 #include "translator/loops/entry.h"
 #include "translator/loops/machine.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
 
 namespace hdfg::cpp {
 

@@ -1,9 +1,11 @@
 // The cuda target: kernels for a GPU, behind the C interface of cpp.
 #pragma once
 
+#include "hdfg/graph.h"
 #include "translator/config/config.h"
 #include "translator/loops/ir.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::cuda {
 

@@ -1,8 +1,8 @@
 // Places the classes of axes: as the pinned tensors say, or by trying the likeliest ways.
 #include <algorithm>
 
+#include "translator/estimate/work.h"
 #include "translator/mpi/distribute.h"
-#include "translator/report/work.h"
 
 namespace hdfg::mpi {
 namespace {

@@ -4,6 +4,7 @@
 #include "translator/config/config.h"
 #include "translator/loops/entry.h"
 #include "translator/mpi/distribute.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::mpi {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "translator/mpi/layout.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
 
 namespace hdfg::mpi {
 

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "translator/cpp/constants.h"
-#include "translator/report/text_table.h"
-#include "translator/report/work.h"
+#include "translator/estimate/text_table.h"
+#include "translator/estimate/work.h"
 
 namespace hdfg::mpi {
 namespace {

@@ -6,7 +6,8 @@
 #include "translator/config/config.h"
 #include "translator/onnx/model.h"
 #include "translator/onnx/settings.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::onnx {
 

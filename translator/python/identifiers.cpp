@@ -6,14 +6,11 @@
 #include <array>
 
 #include "hdfg/names.h"
+#include "translator/config/rule_names.h"
 #include "translator/python/code.h"
 
 namespace hdfg::python {
 namespace {
-
-constexpr std::string_view kKeywords =
-    " False None True and as assert async await break class continue def del elif else except finally for "
-    "from global if import in is lambda nonlocal not or pass raise return try while with yield ";
 
 /// With the letters that linters take for digits.
 constexpr std::string_view kBuiltins =
@@ -70,7 +67,7 @@ bool is_word_byte(char letter) {
 std::string free_name(std::string_view name, const Identifiers& taken, std::string_view also_taken) {
   std::string stem = spelt_safely(name);
   const auto is_taken = [&](const std::string& text) {
-    return is_among(kKeywords, text) || is_among(also_taken, text) || taken.contains(text);
+    return is_python_keyword(text) || is_among(also_taken, text) || taken.contains(text);
   };
   if (!is_taken(stem)) return stem;
   if (!stem.ends_with('_')) stem += '_';

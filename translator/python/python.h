@@ -3,8 +3,10 @@
 
 #include <vector>
 
+#include "hdfg/graph.h"
 #include "translator/config/config.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::python {
 

@@ -6,9 +6,9 @@
 #include "hdfg/flatten/flatten.h"
 #include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/loops/memory_plan.h"
 #include "translator/loops/owners.h"
-#include "translator/report/stand_ins.h"
 
 namespace hdfg::report {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "translator/report/work.h"
+#include "translator/estimate/work.h"
 #include "translator/translate.h"
 
 namespace hdfg::report {

@@ -1,8 +1,8 @@
 // A report as tables.
 #include <fmt/format.h>
 
+#include "translator/estimate/text_table.h"
 #include "translator/report/report.h"
-#include "translator/report/text_table.h"
 
 namespace hdfg::report {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "hdfg/activity.h"
 #include "translator/cpp/interface.h"
 #include "translator/cpp/statements.h"
 
@@ -38,6 +39,7 @@ void build_in(const TemporaryFolder& folder, std::vector<OutputFile> files, cons
     if (file.name == "model.cpp" || file.name == "model.cu") file.bytes += more;
     write_files(std::array{file.in(folder / "")});
   }
+  const Activity activity("compiling");
   ProcessResult result;
   try {
     result = run_process(words);

@@ -3,8 +3,8 @@
 
 #include "translator/config/config.h"
 #include "translator/loops/ir.h"
-#include "translator/output_file.h"
 #include "translator/run/process.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg {
 

@@ -6,7 +6,7 @@
 #include "hdfg/instance_notes.h"
 #include "hdfg/io/files.h"
 #include "hdfg/names.h"
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "translator/run/trace.h"
 
 namespace hdfg {

@@ -1,8 +1,8 @@
 #include "translator/run/feed.h"
 
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/interpret/interpreter.h"
-#include "translator/run/random_tensors.h"
+#include "translator/estimate/random_tensors.h"
 
 namespace hdfg {
 namespace {

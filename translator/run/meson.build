@@ -8,7 +8,6 @@ translator_parts += {'run': files(
   'print_tensor.cpp',
   'process.cpp',
   'profile.cpp',
-  'random_tensors.cpp',
   'runner.cpp',
   'step_timers.cpp',
   'tabla_kernel.cpp',

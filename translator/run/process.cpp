@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -46,7 +47,8 @@ bool wait_for(pid_t child) {
 
 }  // namespace
 
-TemporaryFolder::TemporaryFolder() {
+TemporaryFolder::TemporaryFolder() : on_interruption_([this] { remove(); }) {
+  const auto held = hold_interruptions();
   std::error_code error;
   std::string pattern = (std::filesystem::temp_directory_path(error) / "hdfg-XXXXXX").string();
   if (error || mkdtemp(pattern.data()) == nullptr) {
@@ -56,7 +58,10 @@ TemporaryFolder::TemporaryFolder() {
   path_ = std::filesystem::absolute(pattern);
 }
 
-TemporaryFolder::~TemporaryFolder() {
+TemporaryFolder::~TemporaryFolder() { remove(); }
+
+void TemporaryFolder::remove() const {
+  const auto held = hold_interruptions();
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }
@@ -64,16 +69,20 @@ TemporaryFolder::~TemporaryFolder() {
 ProcessResult run_process(const std::vector<std::string>& words) {
   const TemporaryFolder folder;
   const std::string log = folder / "output";
+  auto held = hold_interruptions();
   const pid_t child = spawn(words, [&](posix_spawn_file_actions_t* actions) {
     posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT,
                                      S_IRUSR | S_IWUSR);
     posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
   });
+  const OnInterruption stop([child] { kill(child, SIGTERM); });
+  held.unlock();
   const bool succeeded = wait_for(child);
   return {succeeded, read_file(log)};
 }
 
 ChildProcess::ChildProcess(const std::vector<std::string>& words, bool answers_by_printing) {
+  const auto held = hold_interruptions();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw Error({}, "cannot run '{}': {}", words[0], std::strerror(errno));
@@ -88,6 +97,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words, bool answers_b
   }
   close(ends[1]);
   socket_ = ends[0];
+  on_interruption_.emplace([child = id_] { kill(child, SIGTERM); });
 }
 
 ChildProcess::~ChildProcess() {

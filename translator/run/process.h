@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "hdfg/io/interruption.h"
+
 namespace hdfg {
 
 /// A new, private folder, which goes with all that is in it.
@@ -20,7 +22,10 @@ class TemporaryFolder {
   [[nodiscard]] std::string operator/(const std::string& name) const { return (path_ / name).string(); }
 
  private:
+  void remove() const;
+
   std::filesystem::path path_;
+  OnInterruption on_interruption_;
 };
 
 struct ProcessResult {
@@ -47,6 +52,7 @@ class ChildProcess {
  private:
   int socket_ = -1;
   int id_ = 0;
+  std::optional<OnInterruption> on_interruption_;
 };
 
 /// The words of an environment variable, such as `ccache g++`; `usual` if there are none.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "translator/run/cpp_kernel.h"
 
 namespace hdfg {

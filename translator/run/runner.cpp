@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "hdfg/activity.h"
 #include "hdfg/interpret/interpreter.h"
 #include "translator/config/config.h"
 #include "translator/run/cpp_kernel.h"
@@ -75,13 +76,14 @@ NamedTensors Feed::inputs_of(int64_t step) const {
 }
 
 NamedTensors run_steps(Runner& runner, const Feed& feed) {
+  Activity activity("running", feed.steps.value_or(0));
   NamedTensors results;
   if (!feed.steps) results = runner.run(feed.steady);
   std::vector<NamedTensors> overlapped;
   while (runner.overlaps_runs() && std::ssize(overlapped) < feed.steps.value_or(0))
     overlapped.push_back(feed.inputs_of(std::ssize(overlapped)));
   if (!overlapped.empty()) overlapped = runner.run_all(overlapped);
-  for (int64_t step = 0; step < feed.steps.value_or(0); ++step) {
+  for (int64_t step = 0; step < feed.steps.value_or(0); ++step, activity.advance()) {
     try {
       for (const auto& [name, output] :
            overlapped.empty() ? runner.run(feed.inputs_of(step)) : overlapped[static_cast<size_t>(step)]) {
@@ -103,6 +105,7 @@ Timing time_runs(Runner& runner, const Feed& feed) {
   constexpr double kTotal = 1;
   constexpr size_t kFewestSamples = 3;
   const std::function<double(int64_t)> seconds_for = runner.stopwatch(feed.inputs_of(0));
+  const Activity activity("timing");
   int64_t batch = 1;
   while (seconds_for(batch) < kShortestSample) batch *= 2;
   std::vector<double> samples;

@@ -3,7 +3,7 @@
 
 #include "hdfg/arithmetic.h"
 #include "hdfg/passes/given_values.h"
-#include "translator/report/stand_ins.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/run/hardware_kernels.h"
 #include "translator/scalars/tabla.h"
 

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <thread>
 
+#include "hdfg/activity.h"
 #include "translator/run/hardware_kernels.h"
 #include "translator/run/process.h"
 #include "translator/verilog/signals.h"
@@ -124,6 +125,7 @@ class VerilogKernel : public Runner {
 
  private:
   static void succeed(const std::vector<std::string>& words) {
+    const Activity activity("simulating");
     constexpr size_t kLongestReport = 4000;
     const ProcessResult result = run_process(words);
     if (!result.succeeded)

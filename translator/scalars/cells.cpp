@@ -69,7 +69,10 @@ CellId Cells::add(Cell cell) {
                          static_cast<int>(cell.kind) << 16 | static_cast<int>(cell.type) << 8 |
                              static_cast<int>(cell.op)});
   const auto [entry, is_new] = known_.try_emplace(std::move(key), static_cast<CellId>(all.size()));
-  if (!is_new) return entry->second;
+  if (!is_new) {
+    all[static_cast<size_t>(entry->second)].is_shared = true;
+    return entry->second;
+  }
   for (const CellId operand : cell.operands) cell.depth = std::max(cell.depth, (*this)[operand].depth + 1);
   cell.origin = origin;
   all.push_back(std::move(cell));
@@ -97,12 +100,14 @@ CellId Cells::power(CellId base, CellId exponent) {
   if (std::abs(count) == 0.5) return apply(count > 0 ? Op::Sqrt : Op::Rsqrt, base);
   if (count != std::floor(count) || std::abs(count) > kLargestMultiplied || (count < 0 && !is_float(type)))
     return kNone;
+  // In fixed point, the inverse of a power would be that of a saturated or vanished number.
+  if (count < 0) base = apply(Op::Div, number(1, type), base);
   CellId result = number(1, type);
   for (auto rest = static_cast<int>(std::abs(count)); rest != 0;
        rest >>= 1, base = apply(Op::Mul, base, base)) {
     if ((rest & 1) != 0) result = apply(Op::Mul, result, base);
   }
-  return count < 0 ? apply(Op::Div, number(1, type), result) : result;
+  return result;
 }
 
 /// kNone where there is no simpler form. A constant operand of an operation that commutes is `b`.

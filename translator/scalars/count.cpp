@@ -67,9 +67,11 @@ class NodeCounter {
 
   /// Enters the range, and gives the most values that it can have.
   double enter(const Node& node, const Range& range) {
+    constexpr Wide kUnboundedRange = INT16_MAX;
     const Interval values{range_of(node, range.begin).low, range_of(node, range.end).high - 1};
     const std::optional<Dim> extent = extent_of(range);
     const Wide most = extent ? range_of(*extent).high : values.high - values.low + 1;
+    if (!extent && most >= kUnboundedRange) count.unbounded = &node;
     indices_[range.index] = {values.low, std::max(values.low, values.high)};
     return static_cast<double>(std::max<Wide>(most, 0));
   }
@@ -118,11 +120,16 @@ class NodeCounter {
         cells = std::max(points * std::max(each, 1.0), equation->has_base ? 0 : cells);
       }
       const Loop* loop = node.as<Loop>();
+      // From a start that data decides, any value may be a step.
+      const bool has_stride =
+          loop != nullptr && !contains(loop->downward ? loop->range.end : loop->range.begin, Op::Read);
       const double passes =
-          loop == nullptr ? 1 : std::ceil(enter(node, loop->range) / static_cast<double>(loop->step));
+          loop == nullptr
+              ? 1
+              : std::ceil(enter(node, loop->range) / static_cast<double>(has_stride ? loop->step : 1));
       if (loop != nullptr) cells = passes * (loop->test || !extent_of(loop->range) ? cells + 1 : 1);
       count.total += times * cells;
-      if (times * cells > count.of_largest) count = {count.total, &node, times * cells};
+      if (times * cells > count.of_largest) count = {count.total, &node, times * cells, count.unbounded};
       for (const Block* block : blocks_of(node)) add(block->nodes, times * passes);
       indices_ = outer;
     }

@@ -31,6 +31,7 @@ struct Cell {
   /// The first element of a tensor that it is, if any. A complex number counts as two.
   ValueId tensor = kNone;
   int64_t position = 0;
+  bool is_shared = false;  ///< The design computes it more than once.
 
   [[nodiscard]] bool is(Op other) const { return kind == Kind::Operation && op == other; }
 };

@@ -1,9 +1,9 @@
 #include "translator/scalars/lower.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "hdfg/activity.h"
 #include "hdfg/arithmetic.h"
 #include "hdfg/flatten/flatten.h"
 #include "hdfg/instance_notes.h"
@@ -11,21 +11,15 @@
 #include "hdfg/passes/analysis.h"
 #include "hdfg/passes/given_values.h"
 #include "hdfg/passes/passes.h"
-#include "translator/scalars/cells.h"
+#include "translator/scalars/evaluator.h"
 
 namespace hdfg::scalars {
 namespace {
 
-using Elements = std::vector<Number>;
-
-/// Runs a flat graph on cells in the place of numbers. What data decides is computed both ways, and chosen.
-class Unroller {
+/// Runs a flat graph on cells in the place of numbers.
+class Unroller : Evaluator {
  public:
-  explicit Unroller(Program program)
-      : result_{std::move(program), {}, {}, {}},
-        graph_(*result_.program.top),
-        tensors_(graph_.values.size()),
-        guard_(cells_.number(1, DType::Bool)) {}
+  explicit Unroller(Program program) : Evaluator(std::move(program)) {}
 
   ScalarGraph run() {
     std::vector<const Port*> ports;
@@ -44,13 +38,6 @@ class Unroller {
   }
 
  private:
-  Elements& tensor(ValueId value) { return tensors_[static_cast<size_t>(value)]; }
-  [[nodiscard]] Sizes sizes_of(ValueId value) const { return *constant_sizes(graph_.value(value).shape); }
-  [[nodiscard]] size_t count_of(ValueId value) const {
-    return static_cast<size_t>(std::max<int64_t>(product(graph_.value(value).shape).offset(), 0));
-  }
-  Number zero_of(DType type) { return constant_number(cells_, convert(integer_scalar(0), type)); }
-
   static std::vector<CellId> parts_of(const Elements& elements) {
     std::vector<CellId> parts;
     for (const Number& element : elements) {
@@ -112,223 +99,6 @@ class Unroller {
         operand = place(operand);
     }
     for (CellId* root : roots) *root = place(*root);
-  }
-
-  [[nodiscard]] int64_t value_of(const Dim& dim) const {
-    int64_t sum = dim.offset();
-    for (const Monomial& term : dim.terms()) {
-      int64_t product = term.coefficient;
-      for (const Atom& atom : term.factors) {
-        const auto is_it = [&](const auto& index) { return *index.first == atom.name; };
-        const int64_t factor =
-            atom.is_name()
-                ? std::find_if(indices_.rbegin(), indices_.rend(), is_it)->second
-                : evaluate_integer(op_of(atom.kind), DType::I64, value_of(atom.left), value_of(atom.right));
-        product = evaluate_integer(Op::Mul, DType::I64, product, factor);
-      }
-      sum = evaluate_integer(Op::Add, DType::I64, sum, product);
-    }
-    return sum;
-  }
-
-  /// Calls `fill`, unless the condition never holds. What fails in it does so only where it does.
-  template <class Fill>
-  void when(CellId condition, const Fill& fill) {
-    if (cells_.equals(condition, 0)) return;
-    const CellId outer = std::exchange(guard_, cells_.apply(Op::And, guard_, condition));
-    fill();
-    guard_ = outer;
-  }
-
-  void fail_unless(CellId holds, const std::string& message) {
-    const CellId fails = cells_.apply(Op::And, guard_, cells_.apply(Op::Not, holds));
-    if (cells_.equals(fails, 0)) return;
-    if (cells_.equals(fails, 1)) throw Error({}, "{}", message);
-    const auto [known, is_new] = failures_.try_emplace({cells_.origin, message}, result_.failures.size());
-    if (is_new)
-      result_.failures.emplace_back(
-          fails, error_at(result_, {.kind = {}, .type = {}, .origin = cells_.origin}, message).diagnostic());
-    CellId& any = result_.failures[known->second].first;
-    any = cells_.apply(Op::Or, any, fails);
-  }
-
-  /// Calls `pass` for each value that the index may have, with the condition that it does.
-  template <class Pass>
-  void for_each_value(const Range& range, int64_t step, bool is_downward, const Pass& pass) {
-    const CellId begin = evaluate_part(range.begin).real;
-    const CellId end = evaluate_part(range.end).real;
-    const Interval values{cells_[begin].range.low, cells_[end].range.high - 1};
-    const CellId start = is_downward ? cells_.apply(Op::Sub, end, cells_.index(1)) : begin;
-    const int64_t stride = cells_.is_constant(start) ? step : 1;
-    for (Wide turn = 0; turn <= values.high - values.low; turn += stride) {
-      const CellId index =
-          cells_.index(static_cast<int64_t>(is_downward ? values.high - turn : values.low + turn));
-      CellId holds = cells_.apply(Op::LessEqual, begin, index);
-      holds = cells_.apply(Op::And, holds, cells_.apply(Op::Less, index, end));
-      if (stride != step) {
-        const CellId rest = cells_.apply(Op::Mod, cells_.apply(Op::Sub, index, start), cells_.index(step));
-        holds = cells_.apply(Op::And, holds, cells_.apply(Op::Not, cells_.cast(DType::Bool, rest)));
-      }
-      indices_.emplace_back(&range.index, cells_[index].value.integer);
-      auto outer = std::exchange(evaluated_, {});
-      pass(holds);
-      evaluated_ = std::move(outer);
-      indices_.pop_back();
-    }
-  }
-
-  void for_each_point(std::span<const Range> ranges, CellId holds,
-                      const std::function<void(CellId)>& visitor) {
-    if (ranges.empty()) return visitor(holds);
-    for_each_value(ranges.front(), 1, false, [&](CellId here) {
-      when(here, [&] { for_each_point(ranges.subspan(1), cells_.apply(Op::And, holds, here), visitor); });
-    });
-  }
-
-  /// The positions along an axis that a subscript may have.
-  Interval checked(CellId subscript, int64_t size, const std::string& message) {
-    const Interval range = cells_[subscript].range;
-    if (!Interval{0, size - 1}.holds(range)) {
-      const CellId is_above = cells_.apply(Op::GreaterEqual, subscript, cells_.index(0));
-      fail_unless(cells_.apply(Op::And, is_above, cells_.apply(Op::Less, subscript, cells_.index(size))),
-                  message);
-    }
-    return {std::max<Wide>(range.low, 0), std::min<Wide>(range.high, size - 1)};
-  }
-
-  struct Subscript {
-    CellId cell;
-    Interval positions;
-    int64_t size;
-  };
-
-  std::vector<Subscript> subscripts_of(ValueId value, std::span<const Expr> subscripts) {
-    std::vector<Subscript> all;
-    for (const Dim& size : graph_.value(value).shape) {
-      const CellId cell = evaluate_part(subscripts[all.size()]).real;
-      const bool is_inside = Interval{0, size.offset() - 1}.holds(cells_[cell].range);
-      all.push_back({cell,
-                     checked(cell, size.offset(),
-                             is_inside ? ""
-                                       : fmt::format("a subscript of '{}' is outside its axis",
-                                                     graph_.value(value).name)),
-                     size.offset()});
-    }
-    return all;
-  }
-
-  Number choose(CellId subscript, const Interval& positions, DType type,
-                const std::function<Number(int64_t)>& item) {
-    if (positions.low > positions.high) return zero_of(type);
-    if (positions.low == positions.high) return item(static_cast<int64_t>(positions.low));
-    std::vector<CellId> real;
-    std::vector<CellId> imag;
-    for (Wide n = positions.low; n <= positions.high; ++n) {
-      const Number each = item(static_cast<int64_t>(n));
-      real.push_back(each.real);
-      imag.push_back(each.imag);
-    }
-    const CellId position =
-        cells_.apply(Op::Sub, subscript, cells_.index(static_cast<int64_t>(positions.low)));
-    return {cells_.mux(position, real), cells_.mux(position, imag)};
-  }
-
-  Number read_at(ValueId value, std::span<const Subscript> subscripts, int64_t offset) {
-    if (subscripts.empty()) return tensor(value)[static_cast<size_t>(offset)];
-    const Subscript& first = subscripts.front();
-    return choose(first.cell, first.positions, graph_.value(value).type,
-                  [&](int64_t n) { return read_at(value, subscripts.subspan(1), offset * first.size + n); });
-  }
-
-  Number evaluate_under(CellId condition, const Expr& expr) {
-    Number value{kNone};
-    when(condition, [&] { value = evaluate_part(expr); });
-    return value.real == kNone ? zero_of(expr->type) : value;
-  }
-
-  /// A tournament, in which the earlier of equals wins.
-  CellId search(bool is_max, std::vector<std::array<CellId, 3>> entries) {
-    if (entries.empty()) return cells_.index(-1);
-    for (; entries.size() > 1; entries.resize((entries.size() + 1) / 2)) {
-      for (size_t n = 0; n < entries.size(); n += 2) {
-        const auto first = entries[n];
-        const auto second = entries[std::min(n + 1, entries.size() - 1)];
-        CellId wins = first == second ? cells_.number(0, DType::Bool)
-                                      : cells_.apply(is_max ? Op::Greater : Op::Less, second[1], first[1]);
-        wins = cells_.apply(Op::And, second[0], cells_.apply(Op::Or, cells_.apply(Op::Not, first[0]), wins));
-        entries[n / 2] = {cells_.apply(Op::Or, first[0], second[0]), cells_.select(wins, second[1], first[1]),
-                          cells_.select(wins, second[2], first[2])};
-      }
-    }
-    return cells_.select(entries[0][0], entries[0][2], cells_.index(-1));
-  }
-
-  Number evaluate_reduction(const Expr& expr) {
-    const Reduction kind = expr->reduction;
-    const DType type = body_of(expr)->type;
-    const Number neutral =
-        gives_index(kind)
-            ? Number{kNone}
-            : constant_number(cells_, identity(kind == Reduction::Mean ? Reduction::Sum : kind, type));
-    std::vector<Number> terms;
-    std::vector<CellId> counted = {cells_.index(0)};
-    std::vector<std::array<CellId, 3>> entries;
-    for_each_point(ranges_of(expr), cells_.number(1, DType::Bool), [&](CellId holds) {
-      const CellId passes = evaluate_part(filter_of(expr)).real;
-      when(passes, [&] {
-        const Number term = evaluate_part(body_of(expr));
-        holds = cells_.apply(Op::And, holds, passes);
-        if (kind == Reduction::Mean) counted.push_back(cells_.cast(DType::I64, holds));
-        gives_index(kind) ? entries.push_back({holds, term.real, cells_.index(indices_.back().second)})
-                          : terms.push_back(select_number(cells_, holds, term, neutral));
-      });
-    });
-    if (gives_index(kind)) return {search(kind == Reduction::ArgMax, std::move(entries))};
-    const Number total =
-        terms.empty() ? neutral : tree_of_numbers(cells_, info(kind).step, type, std::move(terms));
-    if (kind != Reduction::Mean) return total;
-    return apply_to_numbers(cells_, Op::Div, type, total,
-                            cast_number(cells_, type, {cells_.tree(Op::Add, counted)}));
-  }
-
-  Number evaluate_anew(const Expr& expr) {
-    const std::vector<Expr>& args = expr->args;
-    if (expr->op == Op::Const) return constant_number(cells_, expr->value);
-    if (expr->op == Op::Poly) return {cells_.index(value_of(expr->poly))};
-    if (expr->op == Op::Reduce) return evaluate_reduction(expr);
-    if (expr->op == Op::Read)
-      return read_at(value_read_by(*cells_.origin, expr),
-                     subscripts_of(value_read_by(*cells_.origin, expr), args), 0);
-    const Number first = evaluate_part(args[0]);
-    switch (expr->op) {
-      case Op::Cast: return cast_number(cells_, expr->type, first);
-      case Op::And: return {cells_.apply(Op::And, first.real, evaluate_under(first.real, args[1]).real)};
-      case Op::Or:
-        return {cells_.apply(Op::Or, first.real,
-                             evaluate_under(cells_.apply(Op::Not, first.real), args[1]).real)};
-      case Op::Select: {
-        const Number then = evaluate_under(first.real, args[1]);
-        return select_number(cells_, first.real, then,
-                             evaluate_under(cells_.apply(Op::Not, first.real), args[2]));
-      }
-      case Op::Pick:
-        return choose(first.real, checked(first.real, std::ssize(args) - 1, "a position is outside its list"),
-                      expr->type, [&](int64_t n) {
-                        return evaluate_under(cells_.apply(Op::Equal, first.real, cells_.index(n)),
-                                              args[static_cast<size_t>(n) + 1]);
-                      });
-      default:
-        return apply_to_numbers(cells_, expr->op, args[0]->type, first,
-                                args.size() > 1 ? evaluate_part(args[1]) : first);
-    }
-  }
-
-  /// Remembers deep parts, since one that is shared could otherwise take exponential time.
-  Number evaluate_part(const Expr& expr) {
-    constexpr int kShallow = 4;
-    if (expr->depth <= kShallow) return evaluate_anew(expr);
-    const auto known = evaluated_.find({expr.id(), guard_});
-    return known != evaluated_.end() ? known->second : evaluated_[{expr.id(), guard_}] = evaluate_anew(expr);
   }
 
   void for_each_place(std::span<const Subscript> subscripts, int64_t offset, CellId holds,
@@ -435,7 +205,7 @@ class Unroller {
   void add_nodes(const std::vector<Node>& nodes) {
     for (const Node& node : nodes) {
       cells_.origin = &node;
-      evaluated_.clear();
+      forget_parts();
       try {
         add_node(node);
       } catch (const Error& error) {
@@ -444,19 +214,10 @@ class Unroller {
       }
     }
   }
-
-  ScalarGraph result_;
-  const Graph& graph_;
-  Cells cells_;
-  std::vector<Elements> tensors_;  ///< By ValueId.
-  CellId guard_;                   ///< Holds where the design would compute what is being unrolled.
-  std::vector<std::pair<const std::string*, int64_t>> indices_;
-  std::map<std::pair<const Expr::Node*, CellId>, Number> evaluated_;
-  std::map<std::pair<const Node*, std::string>, size_t> failures_;
 };
 
 /// The params that have values become constants.
-Program with_known_params_folded(const Program& flat) {
+Program with_known_params_folded(const Program& flat, int64_t most_nodes) {
   auto graph = std::make_shared<Graph>(*flat.top);
   std::vector<Node> constants;
   for (std::vector<Port>* ports : {&graph->arguments, &graph->variables}) {
@@ -464,6 +225,12 @@ Program with_known_params_folded(const Program& flat) {
       if (!is_param(port.kind)) return false;
       const Value& value = graph->value(port.incoming);
       const auto given = flat.values.find(port.name);
+      if (const int64_t count = product(value.shape).offset();
+          given == flat.values.end() && count > most_nodes)
+        throw Error(
+            port.at,
+            "'{}' alone has {} scalar nodes, and the limit is {}; make it smaller, or raise --max-nodes",
+            port.name, count, most_nodes);
       const std::optional<Tensor> known = given != flat.values.end()
                                               ? given->second
                                               : default_value(port, value.type, *constant_sizes(value.shape));
@@ -482,16 +249,20 @@ ScalarGraph lower(const Program& program, int64_t most_nodes) {
     throw Error(program.top->signature().at,
                 "hardware needs fixed sizes, and '{0}' is open; give it with --dim {0}=SIZE",
                 program.symbols.front());
-  Program flat =
-      remove_dead_code(fold_constants(remove_dead_code(with_known_params_folded(flatten(program)))));
+  Program flat = remove_dead_code(
+      fold_constants(remove_dead_code(with_known_params_folded(flatten(program), most_nodes))));
   if (const NodeCount count = count_nodes(*flat.top); count.total > static_cast<double>(most_nodes)) {
     Error error(count.largest != nullptr ? count.largest->at : Location(),
                 "unrolled, the design has up to {:.0f} scalar nodes, {:.0f} of them here, and the limit is "
                 "{}; make it smaller, or raise --max-nodes",
                 count.total, count.of_largest, most_nodes);
     if (count.largest != nullptr) note_instances(error, *flat.top, count.largest->instance);
+    if (count.unbounded != nullptr)
+      error.note(count.unbounded->at,
+                 "a range here depends on data; bound it where it is written, as in 'k < min(n, 8)'");
     throw Error(error.diagnostic());
   }
+  const Activity activity("unrolling");
   return Unroller(std::move(flat)).run();
 }
 

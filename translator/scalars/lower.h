@@ -15,6 +15,7 @@ struct NodeCount {
   double total = 0;
   const Node* largest = nullptr;
   double of_largest = 0;
+  const Node* unbounded = nullptr;  ///< One with a range that data may make very long.
 };
 [[nodiscard]] NodeCount count_nodes(const Graph& graph);
 

@@ -2,6 +2,7 @@ translator_parts += {'scalars': files(
   'cells.cpp',
   'complex.cpp',
   'count.cpp',
+  'evaluator.cpp',
   'interval.cpp',
   'list_schedule.cpp',
   'lower.cpp',

@@ -69,6 +69,7 @@ class TablaMapper {
       }
     }
     for (size_t id = 0; id < graph_.cells.size(); ++id) {
+      may_be_infinite_.push_back(may_be_infinite(graph_.cells[id]));
       if (!graph_.cells[id].operands.empty()) vertices_[id] = mapped(graph_.cells[id]);
     }
     for (const ScalarPort& port : graph_.ports) {
@@ -92,6 +93,11 @@ class TablaMapper {
     const std::string name = element_name(port.name, port.type, port.shape, static_cast<int64_t>(n));
     if (!name.empty() && std::string_view("0123456789-+.").find(name[0]) != std::string_view::npos)
       throw Error(port.at, "TABLA would take the name '{}' for a number", name);
+    const auto is_spelt_so = [&](const auto& operation) { return operation.second == name; };
+    if (name == "source" || name == "sink" || std::ranges::any_of(settings_.operations, is_spelt_so))
+      throw Error(port.at, "TABLA would take the name '{}' for one of its own nodes", name);
+    if (!leaf_names_.insert(name).second)
+      throw Error(port.at, "TABLA would take two elements named '{}' for one", name);
     const char* const data_type = port.kind == Kind::Input                          ? "model_input"
                                   : port.kind == Kind::State || !port.shape.empty() ? "model"
                                                                                     : "constant";
@@ -123,21 +129,45 @@ class TablaMapper {
                    fmt::format("TABLA has no operation '{}'; it has {}", name, print::comma_list(known)));
   }
 
+  /// On finite leaves, and overflow apart.
+  [[nodiscard]] bool may_be_infinite(const Cell& cell) const {
+    if (!is_float(cell.type)) return false;
+    if (cell.is(Op::Div) && graph_.cell(cell.operands[1]).kind != Cell::Kind::Constant) return true;
+    const bool has_gaps = cell.is(Op::Log) || cell.is(Op::Sqrt) || cell.is(Op::Rsqrt) || cell.is(Op::Pow);
+    return has_gaps || std::ranges::any_of(cell.operands, [&](CellId id) {
+             return may_be_infinite_[static_cast<size_t>(id)];
+           });
+  }
+
   int mapped(const Cell& cell) {
+    constexpr int kExactBits = 54;
     const Cell& first = graph_.cell(cell.operands[0]);
     const auto operand = [&](size_t n) { return vertex_of(cell.operands[n], cell); };
-    const bool keeps_value = is_float(cell.type) || (is_discrete(first.type) && cell.range == first.range);
+    const bool keeps_value = cell.type == DType::F32 || cell.type == DType::F64 ||
+                             (is_discrete(first.type) && cell.range == first.range);
     if (cell.is(Op::Cast) && keeps_value) return operand(0);
     const bool is_arithmetic = cell.is(Op::Add) || cell.is(Op::Sub) || cell.is(Op::Mul) || cell.is(Op::Neg);
     if (is_arithmetic && is_integer(cell.type) && cell.range == Interval::of(cell.type))
       throw error_at(graph_, cell,
                      fmt::format("TABLA has no integers, and this '{}' of {} could wrap; use floats",
                                  operation_of(cell), name_of(cell.type)));
+    for (const CellId id : cell.operands) {
+      if (is_integer(graph_.cell(id).type) &&
+          !Interval::of_bits(kExactBits, true).holds(graph_.cell(id).range))
+        throw error_at(graph_, cell,
+                       fmt::format("TABLA has no integers, and its numbers cannot hold every {}; use floats",
+                                   name_of(graph_.cell(id).type)));
+    }
     if (cell.is(Op::Neg)) return operation("sub", {literal(integer_scalar(0), cell), operand(0)}, cell);
     if (const Cell& last = graph_.cell(cell.operands.back()); cell.is(Op::Select) &&
                                                               last.kind == Cell::Kind::Constant &&
-                                                              convert(last.value, DType::Bool).integer == 0)
+                                                              convert(last.value, DType::Bool).integer == 0) {
+      if (may_be_infinite_[static_cast<size_t>(cell.operands[1])])
+        throw error_at(graph_, cell,
+                       "TABLA chooses by multiplying with 0 or 1, which gives NaN where the value that is "
+                       "not chosen divides by 0; make the divisor safe instead");
       return operation("mul", {operand(0), operand(1)}, cell);
+    }
     std::vector<int> operands;
     for (size_t n = 0; n < cell.operands.size() && settings_.operations.contains(operation_of(cell)); ++n)
       operands.push_back(operand(n));
@@ -195,6 +225,8 @@ class TablaMapper {
   TablaGraph made_;
   const ScalarGraph& graph_;
   TablaSettings settings_;
+  std::vector<bool> may_be_infinite_;
+  std::set<std::string> leaf_names_;
   std::vector<int> vertices_;  ///< By CellId.
   std::map<std::string, int> literals_;
 };

@@ -1,10 +1,12 @@
 // The tabla target: the JSON graph that the TABLA accelerator's compiler takes.
 #pragma once
 
+#include "hdfg/graph.h"
 #include "translator/config/config.h"
-#include "translator/manifest.h"
 #include "translator/scalars/list_schedule.h"
-#include "translator/translate.h"
+#include "translator/target/manifest.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 
 namespace hdfg::scalars {
 

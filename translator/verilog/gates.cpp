@@ -90,6 +90,7 @@ Net Gates::add(Net a, Net b, const Wrap& wrap) {
 }
 
 Net Gates::sub(Net a, Net b, const Wrap& wrap) {
+  if (a == b) return constant(0);
   return is(b, 0) ? shifted(a, 0, wrap) : arithmetic(Gate::Kind::Sub, Op::Sub, a, b, wrap);
 }
 
@@ -103,6 +104,7 @@ Net Gates::mul(Net a, Net b, const Wrap& wrap) {
 }
 
 Net Gates::logic(Op op, Net a, Net b) {
+  if (a == b) return op == Op::BitXor ? constant(0) : a;
   if (is_constant(a)) std::swap(a, b);
   const Wide mask = is_constant(b) ? range(b).low : -2;
   if (op == Op::BitAnd && mask >= 0 && (mask & (mask + 1)) == 0) return resized(a, {0, mask});

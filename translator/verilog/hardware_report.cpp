@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 #include "translator/scalars/lower.h"
 #include "translator/scalars/tabla.h"
 #include "translator/verilog/verilog.h"

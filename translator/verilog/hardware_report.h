@@ -3,8 +3,9 @@
 
 #include <map>
 
+#include "hdfg/graph.h"
 #include "translator/scalars/list_schedule.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
 
 namespace hdfg::report {
 

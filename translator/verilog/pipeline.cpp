@@ -141,10 +141,13 @@ class Pipeliner {
           std::ranges::count_if(component, [&](Net net) { return next_[index(net)] != kNone; }));
       for (size_t pass = 0;; ++pass) {
         bool has_moved = false;
-        for (const Net net : component) {
+        const auto move = [&](Net net) {
           const Time time = earliest(net, interval);
           has_moved = std::exchange(times_[index(net)], time) != time || has_moved;
-        }
+        };
+        std::ranges::for_each(component, move);
+        // A line of delays may run either way through its tensor.
+        if (states > 1) std::for_each(component.rbegin(), component.rend(), move);
         if (!has_moved || states == 0) break;
         if (pass > std::min(states + 1, kMostPasses)) return false;
       }

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "translator/translate.h"
+#include "translator/target/options.h"
 #include "translator/verilog/gates.h"
 
 namespace hdfg::verilog {
@@ -32,7 +32,8 @@ class Reals {
   Real mul(Real a, Real b) { return {gates_.mul(a.net, b.net), a.fraction + b.fraction}; }
   Real negated(Real a) { return {gates_.negated(a.net), a.fraction}; }
   Real choice(Net condition, Real then, Real otherwise);
-  /// Any operation on floats but Add, Sub, Neg and Cast, on settled operands. A `bool` has no fraction.
+  /// Any operation on floats but Add, Sub, Neg and Cast, on settled operands; those of a root or a quotient
+  /// may be wider. A `bool` has no fraction.
   Real apply(Op op, Real a, Real b);
 
   // In functions.cpp.

@@ -14,6 +14,9 @@ using scalars::CellId;
 
 /// A sum is settled before it could outgrow the widest wire.
 constexpr int kWidestTerm = 120;
+/// A root or a quotient widens its operand by up to 54 bits.
+constexpr int kWidestArgument = 72;
+constexpr int64_t kGatesPerNode = 3;
 
 bool is_sum(const Cell& cell) {
   return is_float(cell.type) && (cell.is(Op::Add) || cell.is(Op::Sub) || cell.is(Op::Neg));
@@ -21,13 +24,14 @@ bool is_sum(const Cell& cell) {
 
 class Synthesizer {
  public:
-  Synthesizer(Circuit& circuit, const std::function<void(std::string_view)>& tell)
+  Synthesizer(Circuit& circuit, const TranslateOptions& options)
       : circuit_(circuit),
         graph_(circuit.graph),
         gates_(circuit.gates),
         format_(circuit.fixed.value_or(FixedFormat{})),
         reals_(gates_, format_),
-        tell_(tell),
+        most_nodes_(options.hardware.most_nodes),
+        tell_(options.tell),
         values_(graph_.cells.size()) {}
 
   void run() {
@@ -39,11 +43,17 @@ class Synthesizer {
         throw error_at(graph_, cell, needs_format("this"));
       gates_.cell = id;
       Real& value = value_of(id) = made(cell);
-      // Within one equation, a product or a sum goes on to a sum with all its bits.
-      if (is_float(cell.type) && (cell.tensor != kNone || gates_.range(value.net).bits() > kWidestTerm ||
-                                  !(is_sum(cell) || cell.is(Op::Mul))))
+      // What is only ever an element of a tensor is in the format.
+      const bool is_only_element = cell.tensor != kNone && !cell.is_shared;
+      if (is_float(cell.type) &&
+          (is_only_element || gates_.range(value.net).bits() > kWidestTerm || !keeps_all_bits(cell)))
         value = reals_.settled(value);
-      if (cell.tensor != kNone) circuit_.elements.emplace(value.net, id);
+      if (cell.tensor != kNone) circuit_.elements.emplace(settled(id, cell).net, id);
+      if (std::ssize(gates_.all) / kGatesPerNode > most_nodes_)
+        throw error_at(graph_, cell,
+                       fmt::format("the first {} of {} scalar nodes make {} gates, which is more than {} for "
+                                   "each of --max-nodes; make the design smaller, or raise that",
+                                   id + 1, graph_.cells.size(), gates_.all.size(), kGatesPerNode));
     }
     for (size_t n = 0; n < graph_.ports.size(); ++n) {
       for (const CellId part : graph_.ports[n].outgoing)
@@ -59,6 +69,20 @@ class Synthesizer {
 
  private:
   Real& value_of(CellId id) { return values_[static_cast<size_t>(id)]; }
+
+  [[nodiscard]] bool is_from_integer(const Cell& cell) const {
+    return cell.is(Op::Cast) && is_float(cell.type) && is_discrete(graph_.cell(cell.operands[0]).type);
+  }
+  /// `a if c else 0`, as in a filtered sum.
+  [[nodiscard]] bool is_filter(const Cell& cell) const {
+    if (!cell.is(Op::Select) || !is_float(cell.type)) return false;
+    const Cell& otherwise = graph_.cell(cell.operands[2]);
+    return otherwise.kind == Cell::Kind::Constant && otherwise.value.real == 0 &&
+           !graph_.cell(cell.operands[1]).operands.empty();
+  }
+  [[nodiscard]] bool keeps_all_bits(const Cell& cell) const {
+    return is_sum(cell) || cell.is(Op::Mul) || is_from_integer(cell) || is_filter(cell);
+  }
 
   static std::string needs_format(const std::string& what) {
     return what +
@@ -88,10 +112,12 @@ class Synthesizer {
 
   /// With `is_term`, it may lie outside the format.
   Real constant(const Scalar& value, const Cell& reader, bool is_term) {
-    constexpr double kRoundingNoise = 1e-6;
+    // A factor or a table's entry such as cos(pi / 2) is meant to be 0. An epsilon that is added or compared
+    // is not.
+    const double noise = reader.is(Op::Mul) || reader.kind == Cell::Kind::Mux ? 5e-7 : 0;
     if (is_discrete(value.type)) return {gates_.constant(scalars::wide_value(value))};
     const std::optional<Wide> word = word_of(value, format_);
-    if (word == 0 && std::abs(value.real) > kRoundingNoise && tell_ && !std::exchange(has_told_, true))
+    if (word == 0 && std::abs(value.real) > noise && tell_ && !std::exchange(has_told_, true))
       tell_(render(error_at(graph_, reader,
                             fmt::format("{} becomes 0 with {} bits after the point", to_string(value),
                                         format_.fraction))
@@ -112,6 +138,13 @@ class Synthesizer {
     const Cell& cell = graph_.cell(id);
     if (cell.kind == Cell::Kind::Constant) return constant(cell.value, reader, false);
     return is_float(cell.type) ? reals_.settled(value_of(id)) : value_of(id);
+  }
+
+  /// For a root or a quotient, which may well fit where its sum of products does not.
+  Real argument(CellId id, const Cell& reader) {
+    const bool is_narrow =
+        !graph_.cell(id).operands.empty() && gates_.range(value_of(id).net).bits() <= kWidestArgument;
+    return is_narrow ? value_of(id) : settled(id, reader);
   }
 
   Real cast(const Cell& cell, DType from, Real a) {
@@ -140,6 +173,18 @@ class Synthesizer {
     return cell.is(Op::Add) ? reals_.add(a, b) : reals_.sub(a, b);
   }
 
+  /// A constant or an integer need not fit the format to be multiplied or compared.
+  Real operand_of(const Cell& cell, CellId id) {
+    constexpr int kWidestInteger = 56;
+    const Cell& operand = graph_.cell(id);
+    const bool orders = cell.is(Op::Min) || cell.is(Op::Max) || is_comparison(cell.op);
+    if (!orders && !cell.is(Op::Mul)) return settled(id, cell);
+    if (operand.kind == Cell::Kind::Constant) return exact(id, cell);
+    if (!is_from_integer(operand) || gates_.range(value_of(id).net).bits() > kWidestInteger)
+      return settled(id, cell);
+    return orders ? reals_.rounded(value_of(id), format_.fraction) : value_of(id);
+  }
+
   Real made(const Cell& cell) {
     if (is_sum(cell)) return sum(cell);
     const Cell& last = graph_.cell(cell.operands.back());
@@ -147,16 +192,17 @@ class Synthesizer {
     if (cell.is(Op::Div) && last.kind == Cell::Kind::Constant && std::isnormal(last.value.real) &&
         std::abs(last.value.real) > 0x1p-20) {
       const int fraction = std::clamp(std::min(format_.bits + 1, 40) + std::ilogb(last.value.real), 0, 62);
-      const Real above = settled(cell.operands[0], cell);
+      const Real above = argument(cell.operands[0], cell);
       return reals_.mul(above, reals_.number(1 / last.value.real, fraction));
     }
-    std::vector<Real> operands;
-    for (const CellId id : cell.operands) {
-      const bool may_be_large =
-          graph_.cell(id).kind == Cell::Kind::Constant &&
-          (cell.is(Op::Mul) || cell.is(Op::Min) || cell.is(Op::Max) || is_comparison(cell.op));
-      operands.push_back(may_be_large ? exact(id, cell) : settled(id, cell));
+    if (cell.is(Op::Div) || cell.is(Op::Sqrt) || cell.is(Op::Rsqrt)) {
+      const Real first = argument(cell.operands.front(), cell);
+      return reals_.apply(cell.op, first, argument(cell.operands.back(), cell));
     }
+    if (is_filter(cell))
+      return reals_.choice(value_of(cell.operands[0]).net, value_of(cell.operands[1]), reals_.number(0, 0));
+    std::vector<Real> operands;
+    for (const CellId id : cell.operands) operands.push_back(operand_of(cell, id));
     const Real a = operands.front();
     const Real b = operands.back();
     if (cell.kind == Cell::Kind::Sigmoid) return reals_.sigmoid(a);
@@ -176,6 +222,7 @@ class Synthesizer {
   Gates& gates_;
   FixedFormat format_;
   Reals reals_;
+  int64_t most_nodes_;
   const std::function<void(std::string_view)>& tell_;
   bool has_told_ = false;
   std::vector<Real> values_;  ///< By CellId. An integer has no fraction.
@@ -183,8 +230,6 @@ class Synthesizer {
 
 }  // namespace
 
-void synthesize(Circuit& circuit, const std::function<void(std::string_view)>& tell) {
-  Synthesizer(circuit, tell).run();
-}
+void synthesize(Circuit& circuit, const TranslateOptions& options) { Synthesizer(circuit, options).run(); }
 
 }  // namespace hdfg::verilog

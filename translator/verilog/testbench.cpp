@@ -42,13 +42,26 @@ std::string driver(const Signals& signals) {
                             signals.module, wrapped_list(connections, "      "));
 }
 
-/// A float is from -1 to 1. An integer is often small, as a subscript must be.
-Wide made_up_word(const Circuit& circuit, const Pin& pin, std::mt19937_64& random) {
+/// By net.
+std::vector<bool> nets_that_decide_failure(const Circuit& circuit) {
+  std::vector<bool> decides(circuit.gates.all.size());
+  if (circuit.failure != kNone) decides[static_cast<size_t>(circuit.failure)] = true;
+  for (size_t net = decides.size(); net-- > 0;) {
+    for (const Net operand : circuit.gates.all[net].operands) {
+      if (decides[net] && operand != kNone) decides[static_cast<size_t>(operand)] = true;
+    }
+  }
+  return decides;
+}
+
+/// A float is from -1 to 1. An integer that may fail a run is mostly small, as a subscript must be.
+Wide made_up_word(const Circuit& circuit, const Pin& pin, bool may_fail, std::mt19937_64& random) {
+  constexpr int kSmallBits = 4;
   const Interval& range = circuit.ports[pin.port].range;
   const auto bits = static_cast<Wide>(random());
   if (!is_discrete(circuit.graph.ports[pin.port].type))
     return Interval::of_bits(circuit.fixed->fraction + 1, true).wrapped(bits);
-  return range.wrapped(circuit.failure != kNone && random() % 64 != 0 ? bits % 2 : bits);
+  return range.wrapped(may_fail && random() % 64 != 0 ? bits % (2 << random() % kSmallBits) : bits);
 }
 
 }  // namespace
@@ -70,11 +83,14 @@ std::string write_testbench(const Circuit& circuit, const Signals& signals) {
   tables += "  initial begin\n";
   std::mt19937_64 random(1);
   CircuitModel model(circuit);
+  const std::vector<bool> decides_failure = nets_that_decide_failure(circuit);
   for (int run = 0; run < kRuns; ++run) {
     std::vector<Wide> words;
     for (const Pin& pin : signals.pins) {
-      for (size_t n = 0; pin.is_input && n < pin.words; ++n)
-        words.push_back(made_up_word(circuit, pin, random));
+      for (size_t n = 0; pin.is_input && n < pin.words; ++n) {
+        const auto net = static_cast<size_t>(circuit.ports[pin.port].incoming[n]);
+        words.push_back(made_up_word(circuit, pin, decides_failure[net], random));
+      }
     }
     std::ranges::copy(model.run(words), std::back_inserter(words));
     auto word = words.begin();

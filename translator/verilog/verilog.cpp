@@ -9,7 +9,7 @@
 
 #include "hdfg/passes/given_values.h"
 #include "translator/config/fields.h"
-#include "translator/report/stand_ins.h"
+#include "translator/estimate/stand_ins.h"
 #include "translator/scalars/lower.h"
 #include "translator/scalars/tabla.h"
 #include "translator/verilog/signals.h"
@@ -95,7 +95,7 @@ Circuit plan_circuit(const Program& program, const TargetConfig& config, const T
   const Timing timing = timing_of(config);
   Circuit circuit{scalars::lower(program, options.hardware.most_nodes), fixed};
   require_none_missing(report::params_without_values(circuit.graph.program));
-  synthesize(circuit, options.tell);
+  synthesize(circuit, options);
   circuit.pipeline =
       pipeline_for(circuit, timing.delays, options.hardware.logic_depth.value_or(timing.logic_depth));
   // Only now is it known what the functions and the registers have added.

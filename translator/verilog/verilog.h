@@ -1,9 +1,11 @@
 // The verilog target: a design as one pipelined module.
 #pragma once
 
+#include "hdfg/graph.h"
 #include "translator/config/config.h"
 #include "translator/scalars/list_schedule.h"
-#include "translator/translate.h"
+#include "translator/target/options.h"
+#include "translator/target/output_file.h"
 #include "translator/verilog/gates.h"
 
 namespace hdfg::verilog {
@@ -75,7 +77,7 @@ class CircuitModel {
 };
 
 // The steps of `plan_circuit`.
-void synthesize(Circuit& circuit, const std::function<void(std::string_view)>& tell);
+void synthesize(Circuit& circuit, const TranslateOptions& options);
 [[nodiscard]] Pipeline pipeline_for(const Circuit& circuit,
                                     const std::map<std::string, int64_t, std::less<>>& delays,
                                     int64_t logic_depth);

@@ -1,7 +1,7 @@
 // The generated files, as their users build and call them.
 #include <algorithm>
 
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 #include "hdfg/io/files.h"
 #include "tests/support/behaviour.h"
 #include "tests/support/refusal.h"

@@ -1,4 +1,4 @@
-#include "translator/manifest.h"
+#include "translator/target/manifest.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "translator/run/random_tensors.h"
+#include "translator/estimate/random_tensors.h"
 
 #include <algorithm>
 #include <cmath>

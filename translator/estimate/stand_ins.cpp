@@ -1,8 +1,8 @@
-#include "translator/report/stand_ins.h"
+#include "translator/estimate/stand_ins.h"
 
 #include "hdfg/passes/given_values.h"
-#include "translator/report/work.h"
-#include "translator/run/random_tensors.h"
+#include "translator/estimate/random_tensors.h"
+#include "translator/estimate/work.h"
 
 namespace hdfg::report {
 

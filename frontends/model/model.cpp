@@ -1,4 +1,4 @@
-#include "frontends/import/model.h"
+#include "frontends/model/model.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "hdfg/bind.h"
+#include "hdfg/instantiate/bind.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "translator/report/work.h"
+#include "translator/estimate/work.h"
 
 #include <algorithm>
 #include <cmath>

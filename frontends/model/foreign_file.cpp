@@ -1,4 +1,4 @@
-#include "frontends/import/foreign_file.h"
+#include "frontends/model/foreign_file.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "translator/output_file.h"
+#include "translator/target/output_file.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "hdfg/interpret/lifetimes.h"
+#include "hdfg/lifetimes.h"
 
 #include <unordered_set>
 

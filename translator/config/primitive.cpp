@@ -1,4 +1,4 @@
-#include "translator/arrays/primitive.h"
+#include "translator/config/primitive.h"
 
 #include <array>
 

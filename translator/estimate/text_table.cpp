@@ -1,4 +1,4 @@
-#include "translator/report/text_table.h"
+#include "translator/estimate/text_table.h"
 
 #include <fmt/format.h>
 

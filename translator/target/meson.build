@@ -1,0 +1,1 @@
+translator_parts += {'target': files('manifest.cpp', 'options.cpp', 'output_file.cpp')}
