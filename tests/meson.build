@@ -54,5 +54,6 @@ endforeach
 subdir('e2e')
 subdir('frameworks')
 subdir('importers')
+subdir('install')
 subdir('fuzz')
 alias_target('test-binaries', binaries)

@@ -14,6 +14,8 @@ e2e_suites = {
 # These spend their time in compilers. Under the sanitisers, the unit tests reach the same code.
 if not is_sanitized
   e2e_suites += {
+    'package': ['test_package.py'],
+    'robustness': ['test_injection.py', 'test_layout.py', 'test_limits.py', 'test_schemas.py', 'test_supervision.py'],
     'cuda_commands': ['test_cuda.py', '-k', 'not nvcc'],
     'cuda_nvcc': ['test_cuda.py', '-k', 'nvcc'],
     'mpi_commands': ['test_mpi.py'],

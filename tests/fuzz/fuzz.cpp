@@ -8,15 +8,13 @@
 #include "hdfg/io/tensor_file.h"
 #include "hdfg/print/listing.h"
 #include "hdfg/syntax/parser.h"
-#include "translator/run/process.h"
 
 namespace hdfg {
 namespace {
 
-/// The first byte chooses the extension, and the rest is the file.
+/// The first byte chooses the extension, and the rest is the file, in the working folder.
 std::string as_file(const std::string& bytes, const std::vector<std::string>& extensions) {
-  static const TemporaryFolder folder;
-  std::string path = folder / ("input" + extensions[static_cast<uint8_t>(bytes[0]) % extensions.size()]);
+  std::string path = "input" + extensions[static_cast<uint8_t>(bytes[0]) % extensions.size()];
   write_file(path, std::string_view(bytes).substr(1));
   return path;
 }

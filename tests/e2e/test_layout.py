@@ -1,0 +1,40 @@
+"""The folders' includes run one way, and the manual's links lead somewhere."""
+
+import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
+
+from harness import ROOT
+
+LAYERS = ["hdfg", "frontends", "translator", "edit", "visualize", "cli"]
+
+
+def test_no_folder_depends_on_itself_through_others():
+    uses = defaultdict(set)
+    for path in (
+        path for layer in LAYERS for path in (ROOT / layer).rglob("*") if path.suffix in (".h", ".cpp")
+    ):
+        text, folder = path.read_text(encoding="utf-8"), path.parent.relative_to(ROOT).as_posix()
+        if not text.startswith("// An earlier path"):
+            uses[folder] |= set(re.findall(r'^#include "(.+)/', text, re.MULTILINE)) - {folder}
+    assert len(list(TopologicalSorter(uses).static_order())) > 30
+    for folder, used in uses.items():
+        assert all(
+            LAYERS.index(other.split("/")[0]) <= LAYERS.index(folder.split("/")[0]) for other in used
+        ), folder
+
+
+def test_links_lead_to_files_and_headings():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "code", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            headings = (
+                re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+            )
+            assert anchor in {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}, (
+                page.name
+            )
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert all(f"docs/{page.name}" in readme for page in (ROOT / "docs").glob("*.md"))
