@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "hdfg/instance_notes.h"
 #include "hdfg/passes/analysis.h"
 #include "hdfg/print/equation.h"
 #include "translator/loops/comments.h"
@@ -68,13 +69,9 @@ Expr KernelMaker::prepared(const Node& node, const Expr& expr, const Site& site)
 }
 
 Diagnostic KernelMaker::diagnostic(const Node& node, std::string message) const {
-  Diagnostic made{{node.at, std::move(message)}};
-  for (InstanceId id = node.instance; id > 0; id = graph_.instance(id).parent) {
-    const Instance& instance = graph_.instance(id);
-    made.notes.push_back({instance.at, fmt::format("in instance '{}' of '{}'", scope_path(graph_, id),
-                                                   instance.signature->component)});
-  }
-  return made;
+  Error error(Diagnostic{{node.at, std::move(message)}});
+  note_instances(error, graph_, node.instance);
+  return error.diagnostic();
 }
 
 std::string KernelMaker::origin_of(const Node& node) const {
