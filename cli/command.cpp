@@ -34,6 +34,15 @@ bool parse(CLI::App& app, int argc, char** argv) {
     print_result(app.help());
   } catch (const CLI::CallForVersion& version) {
     print_result(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ExtrasError& error) {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+    for (const std::string& word : app.remaining()) {
+      const std::string name = word.substr(0, word.find('='));
+      if (name.starts_with("--"))
+        throw UsageError(fmt::format("there is no option {}{}", name, did_you_mean(name, known)));
+    }
+    throw UsageError(error.what());
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }

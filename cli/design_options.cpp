@@ -118,6 +118,8 @@ Bindings DesignOptions::parse_bindings(GivenTensors& param_files) const {
     }
   }
   for (const std::string& file : param_files_) {
+    if (file.find('=') != std::string::npos && !std::filesystem::exists(file))
+      throw Error({}, "--params takes a file of many; for one, write --param {}", file);
     for (const auto& [name, tensor] : read_tensors(file)) bindings.param_files.insert_or_assign(name, tensor);
   }
   return bindings;

@@ -33,7 +33,8 @@ GivenTensor read_given(const std::string& name, const std::string& value) {
   try {
     return {parse_tensor_text(value), value};
   } catch (const Error&) {
-    throw Error({}, "'{}' is given '{}', which is neither a tensor file nor numbers", name, value);
+    throw Error({}, "'{}' is given '{}', which is neither a tensor file nor numbers such as [1, 2]", name,
+                value);
   }
 }
 

@@ -58,8 +58,9 @@ std::string bash_completion(const CommandText& command) {
                          takes_path(option) ? "" : "; compopt +o default 2>/dev/null");
   }
   return fmt::format(R"sh({0}() {{
-  local words=
-  case $3 in
+  local words= option=$3
+  [[ $option != = ]] || option=${{COMP_WORDS[COMP_CWORD - 2]}}
+  case $option in
 {2}    *) [[ $2 != -* ]] || words='{3}' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")

@@ -131,7 +131,9 @@ void run(const Options& options) {
   if (options.check) {
     target.hardware.fixed ? check_errors(traced.program, feed, results, options.tolerance, print_message)
                           : check_against_reference(traced.program, target, feed, results, options.tolerance);
-    print_message(fmt::format("{} agrees with ref\n", options.target));
+    print_message(options.target == kReferenceTarget
+                      ? "there is nothing to check: name another target than ref with --target\n"
+                      : fmt::format("{} agrees with ref\n", options.target));
   }
   name_traces(results, traced, options.traces);
   if (!options.expected.empty()) {
@@ -193,7 +195,7 @@ int main(int argc, char** argv) {
   hdfg::Command command(
       "hdfg-run",
       "Runs a design on the reference interpreter, or translates, builds and runs it.\nC++ is built with "
-      "$CXX, else c++. Other targets run under $HDFG_PYTHON, else python3.",
+      "$CXX, else c++. The frameworks run under $HDFG_PYTHON, else python3.",
       "  hdfg-run fir.yaml --input x=blocks.npy --param taps=[0.25,0.5,0.25] --steps 10 -o out.npz\n"
       "  hdfg-run lenet.yaml --target cpp --random --check --bench\n");
   hdfg::declare(command, options);

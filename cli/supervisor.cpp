@@ -1,13 +1,12 @@
 #include "cli/supervisor.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -22,21 +21,28 @@ namespace hdfg {
 namespace {
 
 constexpr size_t kStackBytes = size_t{256} << 20;
-constexpr int kTickMilliseconds = 200;
 constexpr const char* kEraseLine = "\r\x1b[K";
 
-std::array<int, 2> wake_pipe;
+sem_t wake_up;  // One of the few things that a signal handler may use.
 std::atomic<int> stop_signal = 0;
 std::mutex terminal_mutex;
 bool shows_progress = false;
 
-void wake_supervisor() { [[maybe_unused]] const ssize_t count = write(wake_pipe[1], "", 1); }
+/// Says whether it was woken within a fifth of a second.
+bool wait_a_tick() {
+  constexpr int64_t kSecond = 1'000'000'000;
+  timespec until{};
+  clock_gettime(CLOCK_REALTIME, &until);
+  const int64_t nanoseconds = until.tv_nsec + kSecond / 5;
+  until = {until.tv_sec + nanoseconds / kSecond, nanoseconds % kSecond};
+  return sem_timedwait(&wake_up, &until) == 0;
+}
 
 void catch_stop_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     const auto earlier = std::signal(number, [](int caught) {
       stop_signal = caught;
-      wake_supervisor();
+      sem_post(&wake_up);
     });
     if (earlier == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
   }
@@ -48,10 +54,11 @@ bool owns_terminal() {
   return tcgetpgrp(STDERR_FILENO) == getpgrp() && kind != nullptr && std::string_view(kind) != "dumb";
 }
 
-/// The work may be stuck in a write with the lock, so this never waits for it.
+/// The work may be stuck in a write with the lock, and the terminal may be paused. This waits for neither.
 void show_progress(const std::string& line) {
   const std::unique_lock lock(terminal_mutex, std::try_to_lock);
-  if (!lock || (line.empty() && !shows_progress)) return;
+  pollfd terminal{STDERR_FILENO, POLLOUT, 0};
+  if (!lock || (line.empty() && !shows_progress) || poll(&terminal, 1, 0) <= 0) return;
   winsize window{};
   const size_t columns =
       ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
@@ -68,7 +75,7 @@ void stop() {
 
 void watch(const ActivityBoard& board) {
   const auto start = std::chrono::steady_clock::now();
-  for (pollfd wake{wake_pipe[0], POLLIN, 0}; poll(&wake, 1, kTickMilliseconds) <= 0;) {
+  while (!wait_a_tick()) {
     const auto seconds = (std::chrono::steady_clock::now() - start) / std::chrono::seconds(1);
     if (seconds == 0 || !owns_terminal()) continue;
     const std::string doing = board.describe();
@@ -85,7 +92,7 @@ void supervise(const std::function<void()>& work) {
     catch_stop_signals();
     board.follow_this_thread();
     work();
-    wake_supervisor();
+    sem_post(&wake_up);
   };
   const auto start = [](void* argument) -> void* {
     (*static_cast<std::function<void()>*>(argument))();
@@ -96,7 +103,7 @@ void supervise(const std::function<void()>& work) {
   pthread_attr_setstacksize(&attributes, kStackBytes);
   pthread_t thread{};
   const bool started =
-      pipe2(wake_pipe.data(), O_CLOEXEC) == 0 && pthread_create(&thread, &attributes, start, &task) == 0;
+      sem_init(&wake_up, 0, 0) == 0 && pthread_create(&thread, &attributes, start, &task) == 0;
   pthread_attr_destroy(&attributes);
   // Where the system refuses such a thread, the usual stack still serves all but the deepest designs.
   if (!started) return work();

@@ -67,7 +67,12 @@ void run(const Options& options) {
   for (const OutputFile& output : outputs) files.push_back(output.in(options.folder));
   const std::string rule = options.depfile.empty() ? "" : depfile_of(files, files_read);
   if (!rule.empty()) files.push_back({options.depfile, rule});
-  options.design.write(files);
+  for (const FileToWrite& file : files) {
+    if (files_read.holds(file.path))
+      throw Error(whole_file(file.path),
+                  "this output would replace the design or a file that it needs; give another -o or --name");
+  }
+  write_files(files);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ std::vector<OutputFile> files_for(std::span<const Program> programs, const Trans
   const Activity activity("translating");
   const TargetConfig& config = *options.config;
   if (options.name.find('/') != std::string::npos)
-    throw Error({}, "the name '{}' is the stem of files, and cannot hold a folder", options.name);
+    throw Error({}, "the name '{}' holds a folder; give the files' stem, such as an identifier",
+                options.name);
   refuse_misspelt_operations(config, programs);
   if (config.writer == "cpp") return cpp::translate_tops_to_cpp(programs, config, options);
   if (programs.size() > 1) {

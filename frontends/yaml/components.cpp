@@ -125,6 +125,8 @@ Statement labelled_statement(const YamlNode& node) {
                 "'{}' belongs to a block: align it under its 'for', 'while' or 'if', with no dash",
                 entry.key.text);
   }
+  if (entry.key.text.starts_with("for "))
+    throw Error(node.at, "a loop is written 'for: i < N', with 'do:' below it");
   if (node.entries.size() > 1) {
     const std::vector<std::string> blocks = {"for", "while", "if"};
     throw Error(node.at, "a statement with several keys must be a 'for', 'while' or 'if' block{}",

@@ -434,7 +434,10 @@ Term Elaborator::function(const Syntax& call) {
                 outputs.size());
   }
   for (const Syntax& argument : call.args) {
-    if (argument.is(Form::Keyword)) throw Error(argument.at, "the function '{}' takes no keywords", name);
+    if (argument.is(Form::Keyword))
+      throw Error(
+          argument.at, "the function '{}' takes no keywords{}", name,
+          parse_reduction(name) ? fmt::format("; over one axis, write y[i] = {}[k](x[i, k])", name) : "");
   }
   if (std::ranges::count(kQueries, name) > 0) {
     check_count(call, name == "cast_like" || name == "exact_div" ? 2 : 1, false);

@@ -9,6 +9,7 @@ core_parts += {'instantiate': files(
   'folding.cpp',
   'frame.cpp',
   'given.cpp',
+  'habits.cpp',
   'indices.cpp',
   'instantiate.cpp',
   'instantiator.cpp',

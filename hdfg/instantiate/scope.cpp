@@ -1,5 +1,6 @@
 #include "hdfg/instantiate/scope.h"
 
+#include "hdfg/instantiate/habits.h"
 #include "hdfg/instantiate/sizes.h"
 
 namespace hdfg::instantiation {
@@ -47,11 +48,15 @@ ComponentRef Scope::component(const Syntax& name, std::vector<std::string> other
     for (const auto& [imported, unused] : library->components)
       others.push_back(fmt::format("{}.{}", alias, imported));
   }
-  const std::string guess = did_you_mean(written, others);
-  if (guess.empty() && name.is(Syntax::Form::Attribute) &&
-      !module->imports.contains(dotted_name(name.args[0]))) {
-    throw Error(name.at, "'{}' is not imported; add it to the file's 'import' list",
-                dotted_name(name.args[0]));
+  const std::string owner = name.is(Syntax::Form::Attribute) ? dotted_name(name.args[0]) : "";
+  const std::string equivalent = equivalent_of(name.text);
+  if (!module->imports.contains(owner) && (names.contains(owner) || is_python_module(owner))) {
+    throw Error(name.at, "a design has no '{}', and its functions stand alone, as in exp(x){}", written,
+                equivalent);
+  }
+  const std::string guess = owner.empty() && !equivalent.empty() ? equivalent : did_you_mean(written, others);
+  if (guess.empty() && !owner.empty() && !module->imports.contains(owner)) {
+    throw Error(name.at, "'{}' is not imported; add it to the file's 'import' list", owner);
   }
   throw Error(name.at, "unknown component or function '{}'{}", written, guess);
 }

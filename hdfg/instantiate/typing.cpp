@@ -77,8 +77,8 @@ void unify_numbers(std::span<Term> terms) {
 Term applied(Op op, const std::vector<Term>& operands) {
   const Term& first = operands.front();
   if (!info(op).takes(family_of(first.type))) {
-    throw Error({}, "'{}' does not take {}", info(op).symbol.empty() ? info(op).name : info(op).symbol,
-                type_words(first));
+    throw Error({}, "'{}' does not take {}{}", info(op).symbol.empty() ? info(op).name : info(op).symbol,
+                type_words(first), op == Op::BitXor ? "; a power is written '**'" : "");
   }
   std::vector<Expr> exprs;
   exprs.reserve(operands.size());

@@ -59,7 +59,11 @@ class Staging {
     if (fs::exists(status) && ::access(file.path.c_str(), W_OK) != 0) {
       throw cannot_write(file.path, last_failure());
     }
-    const fs::path target = fs::exists(status) ? fs::canonical(file.path) : fs::absolute(file.path);
+    const fs::path target = fs::weakly_canonical(fs::absolute(file.path));
+    if (!target.has_filename())
+      throw cannot_write(file.path, std::make_error_code(std::errc::is_a_directory));
+    if (std::ranges::count(drafts_, target, &Draft::target) > 0)
+      throw Error(whole_file(file.path), "two outputs have this name");
     auto held = hold_interruptions();
     make_folder(target.parent_path(), file.path);
     const fs::path temporary = target.parent_path() / fmt::format(".hdfg-{}-{}", ::getpid(), drafts_.size());

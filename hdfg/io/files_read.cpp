@@ -1,5 +1,6 @@
 #include "hdfg/io/files_read.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -33,6 +34,12 @@ FilesRead::~FilesRead() { innermost_record = outer_; }
 void FilesRead::note(const std::string& path) {
   for (FilesRead* record = innermost_record; record != nullptr; record = record->outer_)
     record->paths_.insert(std::filesystem::absolute(path));
+}
+
+bool FilesRead::holds(const std::string& path) const {
+  std::error_code is_new;
+  return std::ranges::any_of(
+      paths_, [&](const std::string& read) { return std::filesystem::equivalent(path, read, is_new); });
 }
 
 std::string FilesRead::depfile(std::span<const std::string> outputs) const {

@@ -18,6 +18,9 @@ class FilesRead {
   /// Whatever opens a user's file calls this.
   static void note(const std::string& path);
 
+  /// Also under another name.
+  [[nodiscard]] bool holds(const std::string& path) const;
+
   /// The rule, in the syntax that Make and Ninja share, that `outputs` depend on them. Throws Error for a
   /// path that this syntax cannot hold.
   [[nodiscard]] std::string depfile(std::span<const std::string> outputs) const;

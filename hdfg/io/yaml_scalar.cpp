@@ -94,7 +94,7 @@ LocatedText locate_scalar(const std::string& value, size_t& offset, SourceCursor
   if (closing == std::string_view::npos) throw Error(cursor.locate(offset), "this quote is never closed");
   if (is_quoted) ++offset;
   if ((style == '|' || style == '>') && value.find_first_not_of(kBlanks) != std::string::npos) {
-    offset = text.find_first_not_of(kBlanks, end_of_line(text, offset));
+    offset = std::min(text.find_first_not_of(kBlanks, end_of_line(text, offset)), text.size());
   }
   LocatedText located{value, cursor.locate(offset)};
   if (!is_quoted && value.find('\n') == std::string::npos && text.substr(offset).starts_with(value)) {

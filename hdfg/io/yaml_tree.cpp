@@ -213,6 +213,10 @@ class TreeBuilder : public YAML::EventHandler {
     const size_t line = text_.substr(0, offset).rfind('\n') + 1;
     const std::string_view indent = text_.substr(line, text_.find_first_not_of(" \t", line) - line);
     if (indent.find('\t') != std::string_view::npos) return "; indent with spaces, not tabs";
+    if (text_.substr(line).starts_with("```")) return "; remove this fence, which belongs to Markdown";
+    // YAML takes the line for text, and trips at the next.
+    if (text_.substr(0, text_.find('\n', offset)).find(":\u00a0") != std::string_view::npos)
+      return "; a no-break space (U+00A0) follows a colon here or above; retype it as a plain one";
     if (reason == message::END_OF_SEQ_FLOW || reason == message::END_OF_MAP_FLOW) {
       return "; if an item between these brackets holds brackets itself, quote it";
     }

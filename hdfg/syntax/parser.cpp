@@ -175,6 +175,9 @@ class Parser {
   void close(const Token& opening, std::string_view closing) {
     if (accept(closing)) return;
     if (peek().sort == Sort::End) throw Error(opening.at, "this '{}' is never closed", opening.text);
+    if (peek().text == "for" || peek().text == "in")
+      throw Error(peek().at, "expected ',' or '{}', but found '{}'; a reduction is written sum[k < N](x[k])",
+                  closing, peek().text);
     fail(fmt::format("',' or '{}'", closing));
   }
 
@@ -404,7 +407,8 @@ class Parser {
       std::vector<std::string> names = {"str", "component"};
       for (const DTypeInfo& row : all_types())
         names.insert(names.end(), {std::string(row.name), std::string(row.numpy_name)});
-      const std::string guess = did_you_mean(written, names);
+      // The nearest to `int` would be `int8`.
+      const std::string guess = written == "int" || written == "uint" ? "" : did_you_mean(written, names);
       throw Error(at, "unknown type '{}'{}", written,
                   guess.empty() ? "; types are written as f32, i64, u8, bool or T" : guess);
     }
@@ -446,7 +450,8 @@ RangeSyntax parse_loop_range(const LocatedText& source) {
   Parser parser(source);
   RangeSyntax range = parser.range(true);
   if (range.high.is(Form::Omitted) || range.is_pack) {
-    throw Error(range.at, "a loop takes one variable and its bounds, as in 'for: {} < N'", range.index);
+    throw Error(range.at, "a loop takes one variable and its bounds, as in 'for: {} < N'",
+                range.index == "N" ? "i" : range.index);
   }
   parser.finish("the end of the range (nest a loop for each variable)");
   return range;

@@ -1,13 +1,12 @@
 """Compile, translate and draw hdfg's designs, and the models that it imports."""
 
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .building import build_library
-from .commands import DesignOptions, Error, StrPath, run_command
+from .commands import DesignOptions, Error, StrPath, each, run_command
 from .kernel import Kernel
 
 if TYPE_CHECKING:
@@ -25,11 +24,15 @@ def translate(
     **options: "Unpack[DesignOptions]",
 ) -> list[Path]:
     """Writes a target's files into the folder `output`, and gives their paths."""
-    with tempfile.TemporaryDirectory(prefix="hdfg-") as scratch:
-        naming = [] if name is None else [f"--name={name}"]
-        run_command("translate", design, [f"--target={target}", f"--output={scratch}", *naming], options)
-        Path(output).mkdir(parents=True, exist_ok=True)
-        return [Path(shutil.move(file, Path(output) / file.name)) for file in sorted(Path(scratch).iterdir())]
+
+    def files() -> set[tuple[Path, int]]:
+        """A file that is replaced gets a new inode."""
+        return {(file, file.stat().st_ino) for file in Path(output).glob("*") if file.is_file()}
+
+    earlier = files()
+    naming = [] if name is None else [f"--name={name}"]
+    run_command("translate", design, [f"--target={target}", f"--output={output}", *naming], options)
+    return sorted(file for file, _ in files() - earlier)
 
 
 def compile(design: StrPath, *, target: StrPath = "cpp", **options: "Unpack[DesignOptions]") -> Kernel:
@@ -41,7 +44,7 @@ def compile(design: StrPath, *, target: StrPath = "cpp", **options: "Unpack[Desi
         run_command(
             "translate", design, [f"--target={target}", f"--output={scratch}", "--name=model"], options
         )
-        folders = [Path(target).parent, *map(Path, options.get("include", ()))] if target != "cpp" else []
+        folders = [Path(target).parent, *map(Path, each(options.get("include")))] if target != "cpp" else []
         return Kernel(build_library(Path(scratch), folders), Path(scratch))
 
 

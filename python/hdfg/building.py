@@ -33,6 +33,7 @@ def build_library(folder: Path, include_folders: Sequence[Path]) -> Path:
     if json.loads((folder / "model.json").read_bytes())["target"] != "cpp":
         raise Error("compile takes the target cpp, or an op config that extends it; translate takes any")
     words = [*shlex.split(os.environ.get("CXX") or "c++"), *FLAGS]
+    words[0] = str(Path(words[0]).absolute()) if os.sep in words[0] else words[0]
     includes = [f"-iquote{path.absolute()}" for path in include_folders]
     # The macros name the compiler and the CPU, and the text holds each file that a config includes.
     expanded = run_compiler([*words, *includes, "-E", "-P", "-dD", "model.cpp"], folder)

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import os
+import shutil
 import subprocess
 import tempfile
 import warnings
@@ -37,7 +38,13 @@ def find_command(name: str) -> str:
         for file in distribution.files or ():
             if file.name == name and Path(file.locate()).is_file():
                 return str(file.locate())
+    if shutil.which(name) is None:
+        raise Error(f"{name} is not on PATH; install hdfg with pip, which brings the commands too")
     return name
+
+
+def each(given: StrPath | Sequence[StrPath] | None) -> list[str]:
+    return [str(item) for item in ([given] if isinstance(given, str | os.PathLike) else given or ())]
 
 
 def value_text(value: Any) -> str:
@@ -49,19 +56,23 @@ def value_text(value: Any) -> str:
 def option_words(options: DesignOptions, scratch: Path) -> Iterator[str]:
     if unknown := options.keys() - DesignOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    tops = options.get("top", ())
-    yield from (f"--top={top}" for top in ([tops] if isinstance(tops, str) else tops))
-    yield from (f"--dim={name}={size}" for name, size in options.get("dims", {}).items())
-    yield from (f"--type={name}={type_}" for name, type_ in options.get("types", {}).items())
-    yield from (f"-I{folder}" for folder in options.get("include", ()))
-    yield from options.get("flags", ())
-    params = options.get("params", {})
+    yield from (f"--top={top}" for top in each(options.get("top")))
+    yield from (f"--dim={name}={size}" for name, size in (options.get("dims") or {}).items())
+    yield from (f"--type={name}={type_}" for name, type_ in (options.get("types") or {}).items())
+    yield from (f"-I{folder}" for folder in each(options.get("include")))
+    yield from each(options.get("flags"))
+    params = options.get("params") or {}
     if not isinstance(params, Mapping):
         yield f"--params={params}"
         return
     for number, (name, value) in enumerate(params.items()):
         if hasattr(value, "__array__"):
-            np.save(scratch / f"{number}.npy", np.asarray(value), allow_pickle=False)
+            array = np.asarray(value)
+            np.save(
+                scratch / f"{number}.npy",
+                array.astype("f4") if array.dtype.name == "bfloat16" else array,
+                allow_pickle=False,
+            )
             value = scratch / f"{number}.npy"
         yield f"--param={name}={value_text(value)}"
 

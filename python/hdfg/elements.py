@@ -1,5 +1,6 @@
 """NumPy arrays in the element types of the C interface."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,16 @@ def storage_type(type_: str) -> np.dtype[Any]:
 def to_storage(value: ArrayLike, type_: str, name: str) -> Array:
     """Dense and aligned, and copied only if it must be. Floats are rounded, but nothing else is lost."""
     given = np.asarray(value)
+    if given.dtype.name == "bfloat16":
+        given = given.astype("f4")
     wanted = np.dtype("f4") if type_ == "bf16" else storage_type(type_)
     if given.dtype.kind not in ("biufc" if wanted.kind == "c" else "biuf"):
         raise Error(f"{name!r} is {type_}, and cannot take {given.dtype}")
+    if wanted.kind in "iu" and given.dtype.kind == "f" and isinstance(value, list | tuple):
+        # NumPy has made floats of a list such as [2**63 + 1, 1].
+        with contextlib.suppress(OverflowError, ValueError):
+            exact = np.array(value, wanted)
+            given = exact if np.array_equal(exact.astype(object), np.array(value, object)) else given
     with np.errstate(invalid="ignore"):
         array = np.require(given, wanted, ["C", "A"])
     if wanted.kind in "biu" and given.dtype != wanted and not np.array_equal(array, given):

@@ -76,7 +76,9 @@ class Entry:
     def _arrays(self, inputs: Sequence[ArrayLike], named: Mapping[str, ArrayLike]) -> list[Array]:
         names = [port.name for port in self.inputs]
         if len(inputs) > len(names) or named.keys() != set(names[len(inputs) :]):
-            raise TypeError(f"give each input once: {', '.join(map(repr, self.inputs))}")
+            raise TypeError(
+                f"give each input once, also one that has a default: {', '.join(map(repr, self.inputs))}"
+            )
         values = [*inputs, *(named[name] for name in names[len(inputs) :])]
         return [
             to_storage(value, port.type, port.name) for value, port in zip(values, self.inputs, strict=True)
@@ -100,7 +102,7 @@ class Entry:
 
 
 class State(Mapping[str, Array]):
-    """Each state by flat name. Reading one gives a copy, and assigning sets it."""
+    """Each state by flat name. Reading one gives a read-only copy, and assigning sets it."""
 
     def __init__(self, instance: Instance, entries: Sequence[Mapping[str, Any]]) -> None:
         self._instance = instance
@@ -117,7 +119,12 @@ class State(Mapping[str, Array]):
         array = np.empty(port.shape_at({}), storage_type(port.type))
         with self._instance.lock:
             ctypes.memmove(array.ctypes.data, self._address(name), array.nbytes)
-        return from_storage(array, port.type)
+        array = from_storage(array, port.type)
+        array.flags.writeable = False
+        return array
+
+    def __repr__(self) -> str:
+        return f"<hdfg.State {list(self._ports.values())}>"
 
     def __setitem__(self, name: str, value: ArrayLike) -> None:
         port = self._ports[name]

@@ -1,13 +1,12 @@
 """The sizes in a kernel's manifest: numbers, symbols, and formulas of them."""
 
 import ast
-import bisect
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 
 LARGEST = 2**48
-NAME = re.compile(r"`((?:[^`]|``)*)`|\b(?!min\(|max\()([^\W\d]\w*)")
+NAME = re.compile(r"`((?:[^`]|``)*)`|(?!min\(|max\()(?<![^ (-])([^ ()+*/%,0-9-][^ ()+*/%,-]*)")
 OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -55,7 +54,7 @@ def evaluate(node: ast.expr, values: Mapping[str, int]) -> int:
 
 
 def solve(axes: Sequence[tuple[Size, int]]) -> dict[str, int]:
-    """Gives each symbol that some axis settles: no other value near it would give that length."""
+    """Gives each symbol that some axis is a linear function of."""
     values: dict[str, int] = {}
     for size, length in axes:
         if isinstance(size.tree, ast.Constant) and size.symbols:
@@ -68,8 +67,9 @@ def solve(axes: Sequence[tuple[Size, int]]) -> dict[str, int]:
 
 
 def invert(size: Size, length: int, symbol: str, known: Mapping[str, int]) -> dict[str, int]:
-    def length_at(value: int) -> int:
-        return size.at({**known, symbol: value})
-
-    value = bisect.bisect_left(range(LARGEST), length, key=length_at)
-    return {symbol: value} if length_at(value + 1) != length else {}
+    """Where no value gives the length, a near one, so that the caller can name a shape that would do."""
+    start, *others = (size.at({**known, symbol: value}) for value in (0, 1, 2, LARGEST))
+    slope = others[0] - start
+    if slope == 0 or others != [start + slope * value for value in (1, 2, LARGEST)]:
+        return {}
+    return {symbol: max((length - start) // slope, 0)}

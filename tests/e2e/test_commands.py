@@ -208,3 +208,39 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not():
     os.close(writer)
     with Path("/dev/full").open("w") as full:
         assert "No space" in hdfg("flatten", LENET, stdout=full, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("statement", "advice"),
+    [
+        ("y = np.dot(x, x)", "sum[k](a[k] * b[k])"),
+        ("y = x.sum()", "functions stand alone"),
+        ("y = where(x[0] > 0, 1, 2)", "a if condition else b"),
+        ("y = sum(x, axis=0)", "y[i] = sum[k](x[i, k])"),
+        ("y = sum(x[k] for k in range(3))", "sum[k < N]"),
+        ("y = x[0] ^ 2", "'**'"),
+        ("for n in range(3):", "'for: i < N'"),
+        ("{for: N, do: [y = 1]}", "'for: i < N'"),
+    ],
+)
+def test_a_habit_from_python_gets_the_form_to_write(statement, advice):
+    assert advice in refused("flatten", design(["x: input f32[N]", "y: output f32"], [statement]))
+
+
+def test_slips_in_files_and_options_are_named():
+    assert "Markdown" in refused("flatten", write("fenced.yaml", "```yaml\ncomponents:\n```\n"))
+    assert "no-break" in refused("flatten", write("pasted.yaml", "doc:\u00a0text\ncomponents:\n"))
+
+    assert "did you mean '--dim'" in refused("flatten", LENET, "--dims", "N=4", status=2)
+    assert "write --param mu=1" in refused("flatten", LENET, "--params", "mu=1")
+
+
+def test_a_translation_replaces_nothing_that_it_read_or_writes():
+    path = design(["w: param f32[2000]", "y: output f32[2000]"], ["y = w"])
+    np.savez("design.npz", w=np.arange(2000.0))
+    words = [path, "--params=design.npz", "--target=numpy"]
+    assert "would replace" in refused("translate", *words, "-o.")
+    assert np.load("design.npz")["w"].dtype == np.float64
+    assert "two outputs" in refused("translate", *words, "-oout", "--depfile=out/../out/design.py")
+    assert "directory" in refused("translate", *words, "-oout", "--depfile=rules/")
+    assert names_in(".") == {"design.npz", "design.yaml"}

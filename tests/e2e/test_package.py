@@ -108,7 +108,14 @@ def test_a_size_is_found_only_where_the_shapes_settle_it():
             (Size(f"{factor} * `if` + min(A, 3) + {offset}", ["A", "if"]), factor * b + min(a, 3) + offset)
         ]
         assert solve([*axes, (Size("A - 1", ["A", "if"]), a - 1)]) == {"A": a, "if": b}
-    assert solve([(Size("A // 2", ["A"]), 4)]) == {}
+    assert solve([(Size("-कि + 10", ["कि"]), 3)]) == {"कि": 7}
+    assert solve([(Size(formula, ["A"]), 2) for formula in ("A // 2", "A % 4", "min(A, 3)")]) == {}
+
+
+def test_a_symbol_that_reads_like_a_formula_and_integers_past_a_floats_reach():
+    ports = ["x: input f32[N]", "z: input u64[`N + 1`]", "y: output u64[N + 1]"]
+    y = hdfg.compile(design(ports, ["y[i] = z[0]"]))(np.ones(5), [2**63 + 1, 1])
+    assert y.tolist() == [2**63 + 1] * 6
 
 
 def test_translate_and_draw():

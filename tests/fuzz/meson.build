@@ -3,17 +3,6 @@ fuzz_lib = static_library('fuzz', 'fuzz.cpp', dependencies: frontends_dep, overr
   build_by_default: false)
 binaries += fuzz_lib
 if is_sanitized and meson.get_compiler('cpp').get_id() == 'clang'
-  fuzzer = executable('fuzzer', link_whole: fuzz_lib, dependencies: frontends_dep, link_args: '-fsanitize=fuzzer',
+  core_binaries += executable('fuzzer', link_whole: fuzz_lib, dependencies: frontends_dep, link_args: '-fsanitize=fuzzer',
     build_by_default: false)
-  binaries += fuzzer
-  test(
-    'fuzz',
-    python,
-    args: ['-B', '-m', 'pytest', '-q', '.'],
-    depends: commands,
-    env: {'HDFG_BIN': meson.project_build_root() / 'cli', 'HDFG_FUZZER': fuzzer.full_path()},
-    workdir: meson.current_source_dir(),
-    priority: 2,
-    timeout: 900,
-  )
 endif

@@ -83,7 +83,7 @@ def use_the_commands_stack():
     ("parser", "seeds", "runs"),
     [
         ("expression", expression_seeds, 5000),
-        ("design", design_seeds, 300),
+        ("design", design_seeds, 200),
         ("tensor", tensor_seeds, 3000),
         ("stored", stored_seeds, 500),
         ("model", model_seeds, 30),

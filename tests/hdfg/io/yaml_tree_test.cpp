@@ -109,6 +109,10 @@ TEST_CASE("depth and the expansion of aliases are limited") {
   check_refused(bomb, "", "aliases expand past the limit");
 }
 
+TEST_CASE("a block of text may start on the last line, after a lone carriage return") {
+  CHECK(parse("- >\r| text")->items.size() == 1);
+}
+
 TEST_CASE("a damaged document parses or gives a located error") {
   const std::string good =
       "a: &x\n  - 'it''s'\n  - \"q\\t\\u00e9\"\n  - >\n    é\n  -\nb: {<<: {c: ~}, d: *x}\n";

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <set>
 
 #include "hdfg/arithmetic.h"
 #include "tests/translator/cpp/support.h"
@@ -113,7 +114,10 @@ TEST_CASE("any run-time headers can serve one kernel") {
   std::vector<std::string> words = {"g++",        "-std=c++17", "-fopenmp", "-fsyntax-only", "-I",
                                     PROJECT_ROOT, "-x",         "c++",      "/dev/null"};
   for (const auto& file : std::filesystem::directory_iterator(PROJECT_ROOT "/translator/runtime")) {
-    if (file.path().extension() == ".h") words.insert(words.end(), {"-include", file.path()});
+    // These need MPI or CUDA, and the tests of those targets build them.
+    const std::set<std::string> of_other_targets = {"cublas", "device", "grid", "threads", "transfers"};
+    if (file.path().extension() == ".h" && !of_other_targets.contains(file.path().stem()))
+      words.insert(words.end(), {"-include", file.path()});
   }
   CHECK(succeed(words) == "");
 }

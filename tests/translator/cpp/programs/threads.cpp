@@ -21,8 +21,10 @@ bool covers_once(double cycles, int64_t count, int64_t grain) {
       rt::parallel(kThreads, cycles, count, grain, [&](int64_t first, int64_t last, int64_t worker) {
         if (++running[worker] != 1 || first % grain != 0 || first >= last) is_orderly = false;
         // A loop inside a shared one stays on its thread.
+        const bool is_shared = last - first < count;
         rt::parallel(kThreads, cycles, last - first, 1, [&](int64_t from, int64_t to, int64_t inner) {
-          for (int64_t item = from; item < to; ++item) taken[first + item] += int(1 + inner);
+          for (int64_t item = from; item < to; ++item)
+            taken[first + item] += int(1 + (is_shared ? inner : 0));
         });
         --running[worker];
         return last == count ? 7 : 0;
