@@ -21,6 +21,7 @@ core_test_support = static_library(
   'core_test_support',
   'support/behaviour.cpp',
   dependencies: core_test_deps,
+  cpp_args: test_args,
   override_options: test_options,
   build_by_default: false,
 )

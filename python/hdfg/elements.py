@@ -1,14 +1,14 @@
 """NumPy arrays in the element types of the C interface."""
 
 import contextlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .commands import Error
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 
 def storage_type(type_: str) -> np.dtype[Any]:

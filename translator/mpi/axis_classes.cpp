@@ -87,7 +87,7 @@ void AxisClasses::add_equation(const Graph& graph, const Node& node) {
       const std::optional<size_t> leading = leading_range(subscripts[axis], ranges);
       if (!leading) continue;
       const auto known = std::ranges::find(members, ranges[*leading], &std::pair<Range, size_t>::first);
-      known == members.end() ? members.push_back({ranges[*leading], of(value, axis)})
+      known == members.end() ? void(members.emplace_back(ranges[*leading], of(value, axis)))
                              : unite(known->second, of(value, axis));
     }
   };

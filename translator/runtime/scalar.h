@@ -52,6 +52,7 @@ template <class T> HDFG_PURE Integer<T> popcount(T a) { return T(HDFG_POPCOUNT(u
 template <class T> HDFG_PURE Integer<T> clz(T a) { return T(a == 0 ? kBits<T> : HDFG_CLZ(uint64_t(a) << (64 - kBits<T>))); }
 template <class T> HDFG_PURE Integer<T> min(T a, T b) { return a < b ? a : b; }
 template <class T> HDFG_PURE Integer<T> max(T a, T b) { return a > b ? a : b; }
+// NOLINTNEXTLINE(misc-redundant-expression)
 template <class T, class = Float<T>> HDFG_PURE bool isnan(T a) { return a != a; }
 // NaN passes through.
 template <class T> HDFG_PURE Float<T> min(T a, T b) { return a < b || isnan(a) ? a : b; }

@@ -109,8 +109,8 @@ TEST_CASE("depth and the expansion of aliases are limited") {
   check_refused(bomb, "", "aliases expand past the limit");
 }
 
-TEST_CASE("a block of text may start on the last line, after a lone carriage return") {
-  CHECK(parse("- >\r| text")->items.size() == 1);
+TEST_CASE("text that starts with a bar on the last line, after a lone carriage return, is read") {
+  CHECK(parse("- &a>\r| text")->items.size() == 1);
 }
 
 TEST_CASE("a damaged document parses or gives a located error") {

@@ -172,11 +172,11 @@ TEST_CASE("chained, strided and shrinking stencils agree, also where blocks are 
       on_grid({"u: input f32[H, W]", "k: input f32[3, 3]", "y: output f32[H - 4, W - 2]",
                "z: output f32[H // 2, W]", "total: output f32"},
               {"a[i, j] = u[i, j] + u[i + 2, j + 1] for i < H - 2, j < W - 1",
-               "b[i, j] = a[i, j] - (a[i - 3, j] if i > 2 else 1) + (a[i, j - 1] if j > 0 else 0) for i < H "
-               "- 2, j < W - 1",
+               ("b[i, j] = a[i, j] - (a[i - 3, j] if i > 2 else 1) + (a[i, j - 1] if j > 0 else 0) "
+                "for i < H - 2, j < W - 1"),
                "y[i, j] = b[i + 2, j] * b[i, j + 1] + u[i + 1, j] for i < H - 4, j < W - 2", "c = u",
-               "{for: t < 2, do: ['c[i, j] = sum[p < 3, q < 3](k[p, q] * c[i + p - 1, j + q - 1]) for 0 < i "
-               "< H - 1, 0 < j < W - 1']}",
+               ("{for: t < 2, do: ['c[i, j] = sum[p < 3, q < 3](k[p, q] * c[i + p - 1, j + q - 1]) "
+                "for 0 < i < H - 1, 0 < j < W - 1']}"),
                "z[i, j] = c[2 * i, j] + c[2 * i + 1, W - 1 - j] for i < H // 2, j < W",
                "total = sum[i < H - 2, 0 < j < W](u[i + 2, j] * u[i, j - 1] + u[i + 1, j])"});
   CHECK(Spread(chains, {2, 2}, "u: [0, 1]", {{"H", 23}, {"W", 18}}).runs());
