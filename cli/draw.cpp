@@ -105,7 +105,8 @@ Picture draw_outline(const Options& options, PictureOptions picture, const Error
 
 Picture draw_design(const Options& options, DiagramFormat format) {
   PictureOptions picture = picture_options(options);
-  const TranslateOptions target = options.of_target.applied_to(options.plan.any_target(options.design));
+  const TranslateOptions target =
+      options.of_target.applied_to(options.plan.any_target(options.design), options.design);
   if (options.scalar) {
     require_extension(options.output, {".dot", ".svg", ".png", ".pdf"});
     const report::HardwareReport made =

@@ -35,7 +35,8 @@ void report_on_hardware(const Program& program, const TranslateOptions& target, 
 }
 
 void run(const Options& options) {
-  const TranslateOptions any = options.of_target.applied_to(options.plan.any_target(options.design));
+  const TranslateOptions any =
+      options.of_target.applied_to(options.plan.any_target(options.design), options.design);
   if (any.config->writer == "mpi") return report_on_grid(options.design.load(), any, options);
   if (any.config->writes_hardware() || options.elements)
     return report_on_hardware(options.design.load(), any, options);

@@ -119,13 +119,14 @@ void run(const Options& options) {
     target = with_config(target);
     options.design.warn(translation_warnings(program, target));
   }
-  target = options.of_target.applied_to(target);
+  target = options.of_target.applied_to(target, options.design);
   if (options.profile && (!target.config || target.config->writer != "cpp"))
     throw UsageError("--profile needs --target cpp, or a config that extends it");
   const Exposed traced = with_traces(program, target, options.traces);
 
   const std::unique_ptr<Runner> runner = make_runner(traced.program, target);
   target.tell = {};  // --check may translate again.
+  target.warn = {};
   NamedTensors results = run_steps(*runner, feed);
   target.hardware.waveform_file.clear();
   if (options.check) {

@@ -49,7 +49,7 @@ void TargetOptions::declare_grid(Command& command) {
   command.flag("--no-vendor-libraries", "Use our own kernels in the place of cuBLAS", no_vendor_libraries_);
 }
 
-TranslateOptions TargetOptions::applied_to(TranslateOptions options) const {
+TranslateOptions TargetOptions::applied_to(TranslateOptions options, const DesignOptions& design) const {
   const auto require = [&](bool is_given, std::string_view option, std::string_view writer) {
     if (is_given && (!options.config || options.config->writer != writer))
       throw UsageError(fmt::format("{} needs --target {}", option, writer));
@@ -85,6 +85,7 @@ TranslateOptions TargetOptions::applied_to(TranslateOptions options) const {
   options.grid.placement_file = placement_;
   options.uses_vendor_libraries = !no_vendor_libraries_;
   options.tell = print_message;
+  options.warn = [&design](const Diagnostic& warning) { design.warn({warning}); };
   return options;
 }
 

@@ -1,7 +1,7 @@
 // The options that only some targets have.
 #pragma once
 
-#include "cli/command.h"
+#include "cli/design_options.h"
 #include "translator/translate.h"
 
 namespace hdfg {
@@ -14,7 +14,7 @@ class TargetOptions {
   void declare_simulation(Command& command);
   /// `options`, whose config is loaded unless it is for `ref`, with these. Throws UsageError for a bad value,
   /// or an option of another target.
-  [[nodiscard]] TranslateOptions applied_to(TranslateOptions options) const;
+  [[nodiscard]] TranslateOptions applied_to(TranslateOptions options, const DesignOptions& design) const;
 
  private:
   std::string grid_;

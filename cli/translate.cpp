@@ -52,12 +52,14 @@ void run(const Options& options) {
   if (options.folder.empty() && !dumps) throw UsageError("-o DIR is required");
   const FilesRead files_read;
   const std::vector<Program> programs = options.design.load_each_top();
-  const TranslateOptions target = options.of_target.applied_to(with_config(
-      options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
-                                 .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
-                                 .include_folders = options.design.include_folders(),
-                                 .origin = origin_of(options.design.path()),
-                                 .shares_weights = true})));
+  const TranslateOptions target = options.of_target.applied_to(
+      with_config(
+          options.passes.applied_to({.target = options.target.empty() ? "cpp" : options.target,
+                                     .name = options.name.empty() ? identifier_from_stem(stem) : options.name,
+                                     .include_folders = options.design.include_folders(),
+                                     .origin = origin_of(options.design.path()),
+                                     .shares_weights = true})),
+      options.design);
   options.design.warn(translation_warnings(programs, target));
   if (dumps) print_result(cpp::dump_after(options.dump_after, programs, *target.config, target));
   if (options.folder.empty()) return;

@@ -193,3 +193,23 @@ def test_a_range_from_data_is_counted_whole_and_explained():
     message = refused("report", path, "--max-nodes=200", "--pes=1")
     assert "the limit is 200" in message
     assert "depends on data; bound it" in message
+
+
+def test_a_lost_epsilon_is_a_warning():
+    words = [design(["x: input f32", "y: output f32"], ["y = x + 1e-8"]), "--target=verilog", *FIXED, "-o."]
+    assert "warning: 1e-08 becomes 0" in hdfg("translate", *words).stderr
+    assert "becomes 0" in refused("translate", *words, "--strict")
+
+
+@pytest.mark.parametrize("fixed", ["2.1", "16.15", "32.0", "35.34", "40.39", "56.48", "64.0", "64.48"])
+def test_exact_terms_never_outgrow_a_wire(fixed):
+    terms = [
+        "a * b / a",
+        "a / (b * b)",
+        "f32(n) / (b * b)",
+        "a * a / f32(n)",
+        "rsqrt(a * a + b)",
+        "f32(n) * a / 7",
+    ]
+    ports = ["a: input f32", "b: input f32", "n: input u64", "y: output f32[6]"]
+    check_text(design(ports, [f"y = [{', '.join(terms)}]"]), "--fixed", fixed)

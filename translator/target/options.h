@@ -11,6 +11,7 @@
 
 namespace hdfg {
 
+struct Diagnostic;
 struct TargetConfig;
 
 /// How the `mpi` target spreads a design.
@@ -51,6 +52,8 @@ struct TranslateOptions {
   bool uses_vendor_libraries = true;  ///< Whether `cuda` may call cuBLAS.
   /// Is given, as lines of text, what the target has chosen and its user must know.
   std::function<void(std::string_view)> tell = {};
+  /// Is given what the target does that its user may not mean. It may throw.
+  std::function<void(const Diagnostic&)> warn = {};
 };
 
 /// A file's stem as an identifier of C: `2-layer net` gives `_2_layer_net`. An identifier stays as it is.

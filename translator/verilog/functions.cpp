@@ -150,8 +150,10 @@ Real Reals::root(Real a, bool is_inverse) {
 Real Reals::quotient(Real a, Real b) {
   // What `scaled` would shift in must fit the widest wire.
   constexpr int kRoom = 96;
-  if (gates_.range(a.net).bits() + b.fraction - a.fraction + format_.fraction - precision() > kRoom)
-    b = settled(b);
+  for (Real* operand : {&b, &a}) {
+    if (gates_.range(a.net).bits() + b.fraction - a.fraction + format_.fraction - precision() > kRoom)
+      *operand = settled(*operand);
+  }
   const Normal normal = normal_form(size_of(b), 1);
   const Real inverse = approximate(
       "inverse", [](double x) { return 1 / (1 + x); }, gates_.bits(normal.above_zero, 0, kMantissa),

@@ -31,7 +31,7 @@ class Synthesizer {
         format_(circuit.fixed.value_or(FixedFormat{})),
         reals_(gates_, format_),
         most_nodes_(options.hardware.most_nodes),
-        tell_(options.tell),
+        warn_(options.warn),
         values_(graph_.cells.size()) {}
 
   void run() {
@@ -117,12 +117,11 @@ class Synthesizer {
     const double noise = reader.is(Op::Mul) || reader.kind == Cell::Kind::Mux ? 5e-7 : 0;
     if (is_discrete(value.type)) return {gates_.constant(scalars::wide_value(value))};
     const std::optional<Wide> word = word_of(value, format_);
-    if (word == 0 && std::abs(value.real) > noise && tell_ && !std::exchange(has_told_, true))
-      tell_(render(error_at(graph_, reader,
-                            fmt::format("{} becomes 0 with {} bits after the point", to_string(value),
-                                        format_.fraction))
-                       .diagnostic(),
-                   "warning"));
+    if (word == 0 && std::abs(value.real) > noise && warn_ && !std::exchange(has_warned_, true))
+      warn_(error_at(
+                graph_, reader,
+                fmt::format("{} becomes 0 with {} bits after the point", to_string(value), format_.fraction))
+                .diagnostic());
     if (word) return {gates_.constant(*word), format_.fraction};
     if (is_term && std::abs(std::ldexp(value.real, format_.fraction)) < 0x1p62)
       return reals_.number(value.real);
@@ -223,8 +222,8 @@ class Synthesizer {
   FixedFormat format_;
   Reals reals_;
   int64_t most_nodes_;
-  const std::function<void(std::string_view)>& tell_;
-  bool has_told_ = false;
+  const std::function<void(const Diagnostic&)>& warn_;
+  bool has_warned_ = false;
   std::vector<Real> values_;  ///< By CellId. An integer has no fraction.
 };
 
