@@ -213,3 +213,10 @@ def test_exact_terms_never_outgrow_a_wire(fixed):
     ]
     ports = ["a: input f32", "b: input f32", "n: input u64", "y: output f32[6]"]
     check_text(design(ports, [f"y = [{', '.join(terms)}]"]), "--fixed", fixed)
+
+
+def test_a_module_may_be_named_like_a_keyword():
+    hdfg("translate", design(["x: input u8", "y: output u8"], ["y = x + 1"]), "--target=verilog", "-o.")
+    assert tool("verilator", "--lint-only", "-Wall", "design.v") == ""
+    tool("iverilog", "-o", "test", "design_tb.v", "design.v")
+    assert tool("vvp", "test").startswith("PASS")

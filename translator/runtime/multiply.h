@@ -28,6 +28,13 @@ inline constexpr int64_t kLargeBlockBytes = 128 << 10;
 /// How far ahead of a tile its panel is fetched.
 inline constexpr uintptr_t kFetchedBytes = 1024;
 inline constexpr int kLineBytes = 64;
+/// At two cache lines for each step, a CPU's own fetching falls behind. Ice Lake's keeps up, and its load
+/// ports have no room for more.
+#ifdef __icelake_server__
+inline constexpr bool kFetchesPanels = false;
+#else
+inline constexpr bool kFetchesPanels = kVectorBytes == kLineBytes;
+#endif
 
 enum CacheLevel : int { kSecondLevel = 2, kFirstLevel = 3 };
 
@@ -113,9 +120,7 @@ struct Tile {
     V right[Vectors];
     HDFG_UNROLL
     for (int n = 0; n < Vectors; ++n) {
-      // At two cache lines for each step, the CPU's own fetching falls behind.
-      if constexpr (kVectorBytes == kLineBytes)
-        fetch<kFirstLevel>(uintptr_t(panel + n * kLanes<T>) + kFetchedBytes);
+      if constexpr (kFetchesPanels) fetch<kFirstLevel>(uintptr_t(panel + n * kLanes<T>) + kFetchedBytes);
       right[n] = native::load<V>(panel + n * kLanes<T>);
 #if defined(__AVX2__) && !defined(HDFG_VECTOR_BYTES)
       __asm__("" : "+v"(right[n]));  // GCC would load it again for each row.

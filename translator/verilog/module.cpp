@@ -73,7 +73,7 @@ class ModuleWriter {
     }
     std::string text =
         fmt::format("/* verilator lint_off SYMRSVDWORD */  // A name may be a word of C++.\nmodule {} (\n",
-                    signals_.module);
+                    signals_.module_word());
     for (size_t n = 0; n < rows.size(); ++n)
       text += fmt::format("  {}{}{}\n", rows[n].first, n + 1 < rows.size() ? "," : "", rows[n].second);
     return text + ");\n";

@@ -79,12 +79,14 @@ std::string Pin::word(size_t n) const {
                           : fmt::format("{}[{}:{}]", name, low + word_bits - 1, low);
 }
 
+std::string Signals::module_word() const { return is_keyword(module) ? '\\' + module : module; }
+
 Signals::Signals(const Circuit& circuit, const std::string& name) : module(name) {
   for (const char* own : {"clk", "rst", "in_valid", "in_ready", "out_valid", "out_ready", "failure",
                           "advance", "table_position", "unused", "tb_run"})
     names_.reserve(own);
   for (int stage = 0; stage <= circuit.pipeline.last; ++stage) names_.reserve(fmt::format("valid_{}", stage));
-  if (identifier_from_stem(name) != name || is_keyword(name) || !names_.reserve(name))
+  if (identifier_from_stem(name) != name || !names_.reserve(name))
     throw Error({}, "a Verilog module cannot be called '{}'; give another name with --name", name);
   for (const Kind kind : {Kind::Input, Kind::Output, Kind::State}) {
     for (size_t n = 0; n < circuit.ports.size(); ++n) {

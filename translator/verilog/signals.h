@@ -35,6 +35,9 @@ class Signals {
   /// A new identifier like `wanted`.
   std::string unique(const std::string& wanted);
 
+  /// A keyword is escaped, since the module must keep the name of its file.
+  [[nodiscard]] std::string module_word() const;
+
   std::string module;
   /// Inputs, outputs, and last the failure. An empty tensor has none.
   std::vector<Pin> pins;

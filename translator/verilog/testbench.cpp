@@ -39,7 +39,7 @@ std::string driver(const Signals& signals) {
     if (tb_takes) tb_received <= tb_received + 1;
   end
 )",
-                            signals.module, wrapped_list(connections, "      "));
+                            signals.module_word(), wrapped_list(connections, "      "));
 }
 
 /// By net.
