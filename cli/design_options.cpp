@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "frontends/import/import.h"
+#include "frontends/import/import_model.h"
 #include "frontends/load.h"
 #include "hdfg/instantiate/instantiate.h"
 #include "hdfg/io/tensor_file.h"

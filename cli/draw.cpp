@@ -6,7 +6,7 @@
 #include "cli/keep_options.h"
 #include "cli/plan_options.h"
 #include "cli/target_options.h"
-#include "frontends/import/import.h"
+#include "frontends/import/import_model.h"
 #include "frontends/import/outline.h"
 #include "hdfg/names.h"
 #include "translator/estimate/stand_ins.h"

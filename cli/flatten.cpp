@@ -5,7 +5,7 @@
 
 #include "cli/keep_options.h"
 #include "cli/program_output.h"
-#include "frontends/import/import.h"
+#include "frontends/import/import_model.h"
 #include "frontends/load.h"
 #include "hdfg/store/store.h"
 #include "visualize/draw.h"

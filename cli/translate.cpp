@@ -7,8 +7,8 @@
 #include "cli/pass_options.h"
 #include "cli/target_options.h"
 #include "hdfg/io/files_read.h"
-#include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/cpp/target.h"
 
 namespace hdfg {
 namespace {

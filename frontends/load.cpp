@@ -1,6 +1,6 @@
 #include "frontends/load.h"
 
-#include "frontends/import/import.h"
+#include "frontends/import/import_model.h"
 #include "frontends/yaml/modules.h"
 #include "hdfg/activity.h"
 #include "hdfg/instantiate/bind.h"

@@ -1,8 +1,8 @@
 #include "visualize/kernels.h"
 
 #include "hdfg/print/notation.h"
-#include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/cpp/target.h"
 #include "translator/estimate/stand_ins.h"
 #include "translator/loops/owners.h"
 #include "visualize/costs.h"

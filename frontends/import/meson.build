@@ -8,7 +8,7 @@ importing_lib = static_library(
     'expansion.cpp',
     'fold.cpp',
     'hierarchy.cpp',
-    'import.cpp',
+    'import_model.cpp',
     'naming.cpp',
     'operator_map.cpp',
     'outline.cpp',

@@ -1,9 +1,11 @@
-"""The folders' includes run one way, and the manual's links lead somewhere."""
+"""The folders' includes run one way, earlier headers still serve, and the manual's links lead somewhere."""
 
 import re
+import subprocess
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
+import pytest
 from harness import ROOT
 
 LAYERS = ["hdfg", "frontends", "translator", "edit", "visualize", "cli"]
@@ -22,6 +24,22 @@ def test_no_folder_depends_on_itself_through_others():
         assert all(
             LAYERS.index(other.split("/")[0]) <= LAYERS.index(folder.split("/")[0]) for other in used
         ), folder
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("frontends/import/import.h", "importing::import_model load load_templates load_yaml"),
+        ("translator/cpp/cpp.h", "cpp::translate_to_cpp translate list_targets"),
+        ("translator/onnx/onnx.h", "onnx::translate_to_onnx translate"),
+        ("translator/python/python.h", "python::translate_to_python translate"),
+    ],
+)
+def test_an_earlier_header_declares_what_it_did(header, names):
+    source = f'#include "{header}"\n' + "".join(f"using hdfg::{name};\n" for name in names.split())
+    words = ["c++", "-std=c++20", "-fsyntax-only", "-I", ROOT, "-x", "c++", "-"]
+    done = subprocess.run(words, input=source, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_links_lead_to_files_and_headings():

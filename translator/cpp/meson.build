@@ -2,7 +2,6 @@ translator_parts += {'cpp': files(
   'arena.cpp',
   'components.cpp',
   'constants.cpp',
-  'cpp.cpp',
   'expressions.cpp',
   'external.cpp',
   'interface.cpp',
@@ -13,5 +12,6 @@ translator_parts += {'cpp': files(
   'runtime_header.cpp',
   'source.cpp',
   'statements.cpp',
+  'target.cpp',
   'text.cpp',
 )}

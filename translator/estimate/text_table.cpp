@@ -48,7 +48,7 @@ std::string duration_text(double seconds) {
 
 std::string count_text(double count) {
   std::string digits = fmt::format("{:.0f}", count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;
 }
 

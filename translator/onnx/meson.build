@@ -5,12 +5,12 @@ translator_parts += {'onnx': files(
   'loops.cpp',
   'model.cpp',
   'model_builder.cpp',
-  'onnx.cpp',
   'rule_writer.cpp',
   'scan_rows.cpp',
   'scans.cpp',
   'settings.cpp',
   'shields.cpp',
   'sizes.cpp',
+  'target.cpp',
   'writer.cpp',
 ) + [onnx_tensor_proto[1], onnx_model_proto[1]]}

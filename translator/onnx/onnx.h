@@ -1,17 +1,5 @@
-// The `onnx` writer.
+// An earlier path of the headers below, which programs may still include.
 #pragma once
 
-#include <vector>
-
-#include "hdfg/graph.h"
-#include "translator/config/config.h"
-#include "translator/target/options.h"
-#include "translator/target/output_file.h"
-
-namespace hdfg::onnx {
-
-/// `NAME.onnx` and `NAME.json`, and `NAME.onnx.data` where the weights are too large for one file.
-[[nodiscard]] std::vector<OutputFile> translate_to_onnx(const Program& program, const TargetConfig& config,
-                                                        const TranslateOptions& options);
-
-}  // namespace hdfg::onnx
+#include "translator/onnx/target.h"
+#include "translator/translate.h"

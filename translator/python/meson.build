@@ -10,9 +10,9 @@ translator_parts += {'python': files(
   'new_tensors.cpp',
   'ownership.cpp',
   'preamble.cpp',
-  'python.cpp',
   'rule_printer.cpp',
   'sizes.cpp',
+  'target.cpp',
   'units.cpp',
   'usage.cpp',
 )}

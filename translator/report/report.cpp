@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "hdfg/flatten/flatten.h"
-#include "translator/cpp/cpp.h"
 #include "translator/cpp/pipeline.h"
+#include "translator/cpp/target.h"
 #include "translator/estimate/stand_ins.h"
 #include "translator/loops/memory_plan.h"
 #include "translator/loops/owners.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "hdfg/io/files.h"
-#include "translator/cpp/cpp.h"
 #include "translator/cpp/interface.h"
+#include "translator/cpp/target.h"
 #include "translator/cuda/cuda.h"
 #include "translator/run/c_interface.h"
 #include "translator/run/step_timers.h"

@@ -5,7 +5,7 @@
 
 #include "hdfg/interpret/interpreter.h"
 #include "hdfg/io/files.h"
-#include "translator/cpp/cpp.h"
+#include "translator/cpp/target.h"
 #include "translator/run/compare.h"
 #include "translator/run/cpp_kernel.h"
 

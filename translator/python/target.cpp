@@ -1,4 +1,4 @@
-#include "translator/python/python.h"
+#include "translator/python/target.h"
 
 #include <algorithm>
 

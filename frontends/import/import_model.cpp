@@ -1,4 +1,4 @@
-#include "frontends/import/import.h"
+#include "frontends/import/import_model.h"
 
 #include <algorithm>
 #include <climits>

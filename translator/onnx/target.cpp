@@ -1,4 +1,4 @@
-#include "translator/onnx/onnx.h"
+#include "translator/onnx/target.h"
 
 #include "translator/arrays/lower.h"
 #include "translator/arrays/manifest.h"

@@ -1,4 +1,4 @@
-#include "translator/cpp/cpp.h"
+#include "translator/cpp/target.h"
 
 #include <array>
 
