@@ -73,6 +73,9 @@ std::vector<Declaration> declarations_of(const YamlFields& fields, std::string_v
       throw Error(item->scalar.place(colon + 1),
                   "this is a no-break space (U+00A0); retype it as a plain one");
     }
+    if (item->scalar.text.find(": ") != std::string::npos)
+      throw Error(item->at, "an item of '{}' has its name outside the quotes: NAME: \"KIND TYPE[DIMS]\"",
+                  key);
     if (item->entries.empty()) {
       throw Error(item->at,
                   "an item of '{}' has the form 'NAME: KIND TYPE[DIMS]', with a space after the colon", key);

@@ -43,6 +43,7 @@ TEST_CASE("an error shows its line with a caret and then the instances") {
 TEST_CASE("slips of syntax") {
   check_body("y = x && x", "write 'and'");
   check_body("y =\u00a0x", "no-break space");
+  check_says(error_of(design("'y: output f32[2]'", "y = 1")), "its name outside the quotes");
   check_says(error_of(design("y:\u00a0output f32", "y = 1")), "no-break space");
   check_body("y = 2x", "is not a number");
   check_body("y == x", "expected '='");
