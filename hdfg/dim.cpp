@@ -68,14 +68,15 @@ Division split(const Dim& dim, int64_t divisor) {
           Dim::sum(std::move(rest), integer(Op::Mod, dim.offset(), divisor))};
 }
 
-/// A bound on the magnitude of their sum, given that a run-time size is at most 2^48. An index has none.
+/// A bound on the magnitude of their sum, given kMaxRunTimeSize. An index has none.
 double reach_of(std::span<const Monomial> terms) {
   const auto of_dim = [](const Dim& dim) {
     return std::abs(static_cast<double>(dim.offset())) + reach_of(dim.terms());
   };
   const auto of_atom = [&](const Atom& atom) {
     if (atom.is_name())
-      return atom.kind == AtomKind::Symbol ? 0x1p48 : std::numeric_limits<double>::infinity();
+      return atom.kind == AtomKind::Symbol ? double{kMaxRunTimeSize}
+                                           : std::numeric_limits<double>::infinity();
     return std::max({of_dim(atom.left), of_dim(atom.right), 1.0});
   };
   double total = 0;

@@ -17,6 +17,9 @@ namespace hdfg {
 struct Atom;
 struct Monomial;
 
+/// Sizes are simplified on the assumption that no symbol is larger.
+inline constexpr int64_t kMaxRunTimeSize = int64_t{1} << 48;
+
 /// A constant plus a sum of monomials. Immutable and cheap to copy; a constant allocates nothing.
 /// Arithmetic that leaves 64 bits throws Error.
 class Dim {

@@ -200,6 +200,10 @@ SymbolValues solve_symbols(const std::vector<GivenShape>& shapes, SymbolValues k
 
 Program fix_symbols(const Program& program, const SymbolValues& sizes) {
   if (sizes.empty()) return program;
+  for (const auto& [name, size] : sizes) {
+    if (size > kMaxRunTimeSize)
+      throw Error({}, "{} is {}, past the limit of 2^48 on a run-time size", quote_name(name), size);
+  }
   auto top = std::make_shared<Graph>(*program.top);
   for (Port& port : top->arguments) port.dimensions = dimensions_of(*top, port);
   Program fixed{Substitution(sizes).apply(top), program.symbols, program.values};

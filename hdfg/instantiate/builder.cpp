@@ -202,10 +202,9 @@ void Builder::require_size(const Dim& size, const Location& at, const std::funct
 }
 
 void Builder::assume_size(const Dim& size) {
-  constexpr int64_t kMaxSize = int64_t{1} << 48;
   if (size.is_constant() || is_bare_symbol(size)) return;
   assumed_.assume(apply(Op::GreaterEqual, {poly(size), Expr()}));
-  assumed_.assume(apply(Op::LessEqual, {poly(size), poly(kMaxSize)}));
+  assumed_.assume(apply(Op::LessEqual, {poly(size), poly(kMaxRunTimeSize)}));
 }
 
 Facts Builder::facts() const {

@@ -1,5 +1,6 @@
 """Each row of docs/limits.md, with too little memory and processor time to do what is refused."""
 
+import json
 import os
 import resource
 import struct
@@ -55,6 +56,29 @@ def alias_bomb():
     return write("design.yaml", "\n".join(["x-0: &a0 text", *rows]))
 
 
+def stored(path, change):
+    """The design's whole hierarchy as a stored graph, after `change` has edited it."""
+    hdfg("flatten", path, "--depth=0", "-o", "stored.json")
+    graph = json.loads(Path("stored.json").read_text(encoding="utf-8"))
+    change(graph)
+    return write("stored.json", json.dumps(graph))
+
+
+def deepen_expression(graph):
+    node = graph["component"][0]["sub_graph"][0]
+    node["term"] += [node["term"][-1] | {"operand": [n]} for n in range(1, 10_001)]
+    node["equation"]["value"] = len(node["term"]) - 1
+
+
+def deepen_calls(graph):
+    _, caller = graph["component"]
+    [node] = caller["sub_graph"]
+    for n in range(1, 10_002):
+        call = node | {"call": node["call"] | {"component": n}}
+        graph["component"].append(caller | {"gid": n + 1, "sub_graph": [call]})
+    graph["top"] = len(graph["component"]) - 1
+
+
 RECURSION = "  f: {args: [x: input f32, n: param i64, y: output f32], body: ['y = f(x, n + 1)']}\n"
 INDICES = ", ".join(f"i{n}" for n in range(17))
 ONES = ", ".join("1" * 17)
@@ -77,6 +101,8 @@ CASES = {
     "stored text size": (lambda: [sparse("big.json", 2 * GIB + 1)], "limit of 2 GiB"),
     "ONNX size": (lambda: [sparse("big.onnx", 2 * GIB + 1)], "larger than 2 GiB"),
     "GraphDef size": (lambda: [sparse("big.pb", 2 * GIB + 1)], "limit of 2 GiB"),
+    "stored expression": (lambda: [stored(with_body("y = -x"), deepen_expression)], "limit of 10000"),
+    "stored calls": (lambda: [stored(doubling(0), deepen_calls)], "limit of 10000"),
     "table size": (lambda: with_tensor(sparse("w.csv", 16 * GIB + 1)), "limit of 16 GiB"),
     "tensor file size": (lambda: with_tensor(sparse("w.npy", 256 * GIB + 1)), "limit of 256 GiB"),
     "tensor's stated size": (lambda: with_tensor(npy_of_shape((2**20, 2**20))), "cut short"),
@@ -132,6 +158,19 @@ def test_input_past_a_limit_is_refused(name):
     assert words in done.stderr.partition("error: ")[2].splitlines()[0]
     assert len(done.stderr) < 20_000
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("target", ["ref", "cpp"])
+def test_a_run_time_size_has_a_limit_though_its_tensor_is_empty(target):
+    # A flat graph keeps the symbols, which `hdfg-run` would fix before it instantiates a design.
+    hdfg("flatten", design(["x: input f32[N, M]", "y: output i64"], ["y = N + M"]), "-o", "open.hdfg")
+
+    def run(rows, status):
+        x = save("x.npy", np.empty((rows, 0), np.float32))
+        return hdfg("run", "open.hdfg", f"--input=x={x}", "--target", target, status=status)
+
+    assert str(2**48) in run(2**48, 0).stdout
+    assert "limit of 2^48" in run(2**48 + 1, 1).stderr
 
 
 def test_want_of_memory_is_named():

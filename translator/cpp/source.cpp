@@ -194,15 +194,15 @@ Code SourceWriter::steps_function(const RunFunction& run, const std::string& fun
   const bool uses_self = !run.entry->symbols.empty() || uses_arena || uses_instance();
   std::vector<std::string> parameters = {fmt::format("{}_instance*{}", name_, uses_self ? " self" : "")};
   std::vector<std::string> sizes = {"self"};
-  std::vector<std::string> negative;
+  std::vector<std::string> bad_sizes;
   for (const std::string& symbol : run.entry->symbols) {
     parameters.push_back("int64_t " + names_.symbol(symbol));
     sizes.push_back(names_.symbol(symbol));
-    negative.push_back(names_.symbol(symbol) + " < 0");
+    bad_sizes.push_back(fmt::format("!rt::is_size({})", names_.symbol(symbol)));
   }
   Code body;
-  if (!negative.empty()) {
-    body.line("if ({}) return {};", joined(negative, " || "), int{kBadSize});
+  if (!bad_sizes.empty()) {
+    body.line("if ({}) return {};", joined(bad_sizes, " || "), int{kBadSize});
     body.line("if (const int status = {}({})) return status;", run.reserver, joined(sizes));
   }
   for (const BufferId id : run.entry->ports)

@@ -17,6 +17,9 @@ inline constexpr int64_t kAlignment = 64;
 /// Large blocks ask for pages of this size, which are quicker to map and to look up.
 inline constexpr int64_t kHugePage = 2 << 20;
 
+/// A kernel's arithmetic on sizes holds for run-time dimensions up to this bound.
+inline bool is_size(int64_t dimension) { return dimension >= 0 && dimension <= int64_t{1} << 48; }
+
 /// An integer that remembers whether the arithmetic behind it overflowed.
 struct Size {
   int64_t value;

@@ -67,6 +67,7 @@ static void check_sized(void) {
   assert(strstr(sized_message(sized_run(sized, -2, x, &at, &y)), "negative") != NULL);
   assert(strstr(sized_message(sized_run(sized, 0, x, &at, &y)), "negative") != NULL);
   assert(strstr(sized_message(sized_run(sized, INT64_MAX - 1, x, &at, &y)), "too large") != NULL);
+  assert(strstr(sized_message(sized_run(sized, (INT64_C(1) << 48) + 2, x, &at, &y)), "too large") != NULL);
   assert(strstr(sized_message(sized_run(sized, 3, x, &at, &y)), "N % 2") != NULL);
   at = 3;
   assert(strstr(sized_message(sized_run(sized, 4, x, &at, &y)), "outside its axis") != NULL);
